@@ -1,0 +1,80 @@
+"""What every list shares. One FilterSet serves the admin, a command and the API."""
+
+import unicodedata
+from collections.abc import Mapping
+from datetime import date, datetime, time
+from typing import Any
+
+from django import forms
+from django.db.models import Model, Q, QuerySet
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+from django_filters import BaseInFilter, ChoiceFilter, DateFilter, FilterSet
+
+from backoffice.phrases import Refusal, phrase
+
+
+def fold(text: str) -> str:
+    """Text as search compares it: no case and no accents."""
+    return "".join(c for c in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(c))
+
+
+class DayField(forms.DateField):
+    """Day first in either language, so that 01/02 never means two dates."""
+
+    input_formats = ["%d/%m/%Y", "%Y-%m-%d", "%d-%m-%Y", "%d.%m.%Y"]
+    default_error_messages = {"invalid": _("Write the date as 31/01/2027 or 2027-01-31.")}
+
+    def to_python(self, value: Any) -> date | None:
+        day = super().to_python(value)
+        if day and not 1990 <= day.year <= 2999:
+            raise forms.ValidationError(self.error_messages["invalid"], code="invalid")
+        return day
+
+
+class DayFilter(DateFilter):  # type: ignore[misc]
+    """A Brasília day against a timestamp, both ends included. It compares the bare column, so indexes serve it."""
+
+    field_class = DayField
+
+    def filter(self, qs: QuerySet[Any], value: date | None) -> QuerySet[Any]:
+        edge = time.min if self.lookup_expr == "gte" else time.max
+        moment = value and datetime.combine(value, edge, timezone.get_default_timezone())
+        result: QuerySet[Any] = super().filter(qs, moment)
+        return result
+
+
+class _AnyCaseField(ChoiceFilter.field_class):  # type: ignore[misc]
+    def to_python(self, value: Any) -> str:
+        return str(super().to_python(value)).strip().lower()
+
+
+class ChoicesFilter(BaseInFilter, ChoiceFilter):  # type: ignore[misc]
+    """One choice, or several joined by commas, in any case."""
+
+    field_class = _AnyCaseField
+
+
+class YesNoFilter(ChoiceFilter):  # type: ignore[misc]
+    """django-filter's own reads a word that it does not know as no filter at all."""
+
+    field_class = _AnyCaseField
+
+    def __init__(self, condition: Q, *, label: Any) -> None:
+        super().__init__(label=label, choices=[("yes", _("Yes")), ("no", _("No"))])
+        self.condition = condition
+
+    def filter(self, qs: QuerySet[Any], value: str) -> QuerySet[Any]:
+        return qs.filter(self.condition if value == "yes" else ~self.condition) if value else qs
+
+
+def filtered[M: Model](filter_set: type[FilterSet], terms: Mapping[str, str], rows: QuerySet[M]) -> QuerySet[M]:
+    """django-filter answers a bad value or an unknown key with every row. This refuses both."""
+    for key in terms.keys() - filter_set.base_filters.keys():
+        known = ", ".join(filter_set.base_filters)
+        raise Refusal(phrase("There is no filter named “{key}”. The filters are: {known}.", key=key, known=known))
+    bound = filter_set(terms, queryset=rows)
+    for key, errors in bound.errors.items():
+        raise Refusal(phrase("Filter {key}: {error}", key=key, error=errors[0]))
+    result: QuerySet[M] = bound.qs
+    return result

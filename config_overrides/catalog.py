@@ -1,0 +1,54 @@
+"""Every run-time setting. Call one to read it. Secrets and STA's address are not here, so nothing overrides them."""
+
+from backoffice.phrases import phrase
+from config_overrides.setting import number, whole
+
+# fmt: off
+MAX_TRANSFERS = whole(
+    "sta.max_transfers", 8, 1, 10,
+    phrase("Uploads and downloads open at once for an institution. STA allows 10, counting people in STA Web."),
+)
+QUERIES_PER_MINUTE = whole(
+    "sta.queries_per_minute", 100, 10, 120,
+    phrase("Queries in any minute for an institution. STA allows 120, counting people in STA Web."),
+)
+TIMEOUT_SECONDS = number(
+    "sta.timeout_seconds", 30, 0.5, 600,
+    phrase("How long a connection to STA may stay silent before it counts as stalled."),
+)
+MAX_RETRIES = whole(
+    "retry.max_retries", 3, 1, 100,
+    phrase("Attempts that make no progress before an upload fails."),
+)
+FIRST_DELAY_SECONDS = number(
+    "retry.first_delay_seconds", 5, 0.01, 3600,
+    phrase("The wait after a first failed attempt. Later waits grow from it."),
+)
+LEASE_SECONDS = whole(
+    "worker.lease_seconds", 30, 2, 600,
+    phrase("How long a worker may stay silent before another takes over its work."),
+)
+MAX_FILE_MIB = whole(
+    "outbound.max_file_mib", 20 * 1024, 1, 1024 * 1024,
+    phrase("The largest file that may be submitted, in MiB."),
+)
+HAND_CHECK_SECONDS = whole(
+    "outbound.hand_check_seconds", 600, 1, 86400,
+    phrase("How long a file may wait before STA is asked whether someone filed it by hand meanwhile."),
+)
+FOLLOW_MAX_SECONDS = whole(
+    "follow.max_seconds", 600, 1, 86400,
+    phrase("The longest wait between two queries about a file that has no verdict yet."),
+)
+POLL_SECONDS = number(
+    "inbound.poll_seconds", 15, 0.2, 3600,
+    phrase("How often each account asks STA for new inbound files. It stretches to fit the query budget."),
+)
+OUTAGE_MINUTES = whole(
+    "alerts.outage_minutes", 15, 0, 1440,
+    phrase("How long STA may be unreachable before an alert opens."),
+)
+RETENTION_DAYS = whole(
+    "retention.days", 1830, 1, 36600,
+    phrase("How long completed and received files are kept after their last change."),
+)
