@@ -1,0 +1,113 @@
+"""The upload job: claim the files whose turn it is, and give each a thread."""
+
+import contextlib
+import time
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from functools import partial
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Q
+
+from backoffice.leases import Leases, recover
+from backoffice.phrases import phrase
+from backoffice.run import Run
+from config_overrides.catalog import LEASE_SECONDS, MAX_TRANSFERS
+from outbound import by_hand, lines
+from outbound.lines import Turn
+from outbound.models import OutboundFile
+from outbound.moves import Overtaken, move
+from outbound.retry import attempt_failed
+from outbound.statuses import Status
+from outbound.upload import send
+from staws.link import Link, Links
+from staws.models import FileType
+
+MAX_FILES = 48
+
+
+class Dispatcher:
+    """With `alone`, it takes only files whose worker crashed, and is given one turn at a time."""
+
+    def __init__(self, links: Links, *, alone: bool = False) -> None:
+        self._links, self._alone = links, alone
+        self._leases = Leases(links.run, OutboundFile.objects.all(), LEASE_SECONDS, recall=~Q(stop_request=""))
+        self._served: dict[int, float] = defaultdict(float)
+        self._policies: dict[str, FileType] = {}
+        self._policies_until = 0.0
+        self._tickets = 0
+
+    def listen(self) -> None:
+        before, self._tickets = self._tickets, lines.tickets_issued()
+        if before != self._tickets:
+            self._policies_until = 0
+            self._links.run.look_now()
+
+    def start_due(self) -> None:
+        room = (1 if self._alone else MAX_FILES) - len(self._leases.working)
+        if room <= 0 or not (ready := self._links.ready()):
+            return
+        if time.monotonic() > self._policies_until:
+            self._policies, self._policies_until = FileType.objects.in_bulk(), time.monotonic() + 0.5
+        # The line that has waited longest goes first, so that a backlog in some never starves another.
+        turns = {t.line.pk: t for t in sorted(lines.turns(self._policies), key=lambda t: self._served[t.line.pk])}
+        candidates = list(self._candidates(turns, ready))[:room]
+        if not candidates:
+            return
+        with transaction.atomic():
+            files = self._claim(candidates)
+        for file in files:
+            turn, link = turns[file.line_id or 0], ready[file.account_id or 0]
+            self._served[turn.line.pk] = time.monotonic()
+            self._leases.start(file, partial(send, run=self._links.run, link=link, turn=turn, alone=self._alone))
+
+    def _candidates(self, turns: Mapping[int, Turn], ready: Mapping[int, Link]) -> Iterator[OutboundFile]:
+        ours = {file.pk for file in self._leases.working.values()}
+        busy = Counter(file.line_id for file in self._leases.working.values())
+        heads = OutboundFile.objects.in_bulk(
+            [turn.head_id for turn in turns.values() if turn.policy.ordered and turn.head_id not in ours]
+        )
+        for pk, turn in turns.items():
+            if turn.policy.ordered:
+                files = [heads[turn.head_id]] if turn.head_id in heads else []
+            else:
+                # Twice the slots, since half of a small file's time goes on its protocol, which needs none.
+                width = 2 * MAX_TRANSFERS() + 2 - busy[pk]
+                files = list(lines.free_to_go(turn).filter(account__in=ready, suspect=self._alone)[: max(width, 0)])
+                if files and by_hand.check_due(files[0], turn, ready[files[0].account_id or 0].account):
+                    files = [] if busy[pk] else files[:1]
+            yield from (file for file in files if self._may_go(file, turn, ready))
+
+    def _may_go(self, file: OutboundFile, turn: Turn, ready: Mapping[int, Link]) -> bool:
+        if file.status != Status.PENDING or file.stop_request or file.suspect != self._alone:
+            return False
+        if file.account_id not in ready or lines.awaits_approval(file, turn.policy):
+            return False
+        if file.filing is None:
+            return True
+        sent, coming = lines.earlier_parts(file)
+        if not coming:
+            # It steps out of line like the part that stopped, or it would block that part's return.
+            words = phrase("Held back, because an earlier part of its filing did not go.")
+            with contextlib.suppress(Overtaken):
+                move(file, Status.PAUSED, words, held_back=True)
+            self._links.run.look_now()
+        return sent
+
+    def _claim(self, candidates: list[OutboundFile]) -> list[OutboundFile]:
+        rows = OutboundFile.objects.filter(pk__in=[file.pk for file in candidates]).select_for_update(skip_locked=True)
+        locked = set(rows.values_list("pk", "status", "ticket", "protocol", "stop_request", "updated_at"))
+        files = [f for f in candidates if (f.pk, f.status, f.ticket, f.protocol, "", f.updated_at) in locked]
+        move(files, Status.UPLOADING, phrase("An upload began."), **self._leases.terms())
+        return files
+
+
+def upload(run: Run) -> None:
+    dispatcher = Dispatcher(Links(run))
+    run.look(1, dispatcher.start_due)
+    run.every(0.1, dispatcher.listen)
+    routable = OutboundFile.objects.all()
+    if settings.STA_FILE_TYPES:
+        routable = routable.filter(file_type__in=settings.STA_FILE_TYPES)
+    run.every(1, lambda: recover(routable, partial(attempt_failed, crashed=True)))

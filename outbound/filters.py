@@ -1,0 +1,41 @@
+from django.db.models import Q, QuerySet
+from django.utils.translation import gettext_lazy as _
+from django_filters import CharFilter, FilterSet
+
+from backoffice.filters import ChoicesFilter, DayFilter, YesNoFilter, fold
+from outbound.lines import AWAITING_APPROVAL
+from outbound.models import FormerProtocol, OutboundFile
+from outbound.periods import parse_period
+from outbound.statuses import Cause, Status
+from staws.filters import AccountFilter, SystemFilter, TypeFilter
+from staws.parties import parse_protocol
+
+type Files = QuerySet[OutboundFile]
+
+
+class OutboundFilter(FilterSet):  # type: ignore[misc]
+    search = CharFilter(label=_("Protocol, name, id or checksum"), method="find")
+    status = ChoicesFilter(label=_("Status"), choices=Status.choices)
+    type = TypeFilter()
+    system = SystemFilter("source_system")
+    account = AccountFilter()
+    since = DayFilter("created_at", "gte", label=_("Submitted from"))
+    until = DayFilter("created_at", "lte", label=_("Submitted until"))
+    cause = ChoicesFilter(label=_("Cause"), choices=Cause.choices, method="failed_by")
+    period = CharFilter(label=_("Reference period"), method="of_period")
+    dismissed = YesNoFilter(Q(dismissed=True), label=_("Dismissed"))
+    awaiting_approval = YesNoFilter(AWAITING_APPROVAL, label=_("Awaiting approval"))
+
+    def find(self, files: Files, _name: str, text: str) -> Files:
+        """An exact match comes from an index. Only if there is none are all names read for the text."""
+        exact = Q(pk=text.lower()) | Q(checksum=text.lower()) | Q(source_checksum=text.lower()) | Q(name_key=fold(text))
+        if protocol := parse_protocol(text):
+            former = list(FormerProtocol.objects.filter(pk=protocol).values_list("file", flat=True))
+            exact |= Q(protocol=protocol) | Q(pk__in=former)
+        return files.filter(exact if OutboundFile.objects.filter(exact).exists() else Q(name_key__contains=fold(text)))
+
+    def failed_by(self, files: Files, _name: str, causes: list[str]) -> Files:
+        return files.filter(status=Status.FAILED, cause__in=causes)
+
+    def of_period(self, files: Files, _name: str, text: str) -> Files:
+        return files.filter(period=parse_period(text))
