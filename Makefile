@@ -1,0 +1,30 @@
+# Needs only Python and make: where uv is missing, it is installed into .tools.
+UV := $(or $(shell command -v uv),.tools/bin/uv)
+RUN := $(UV) run --locked
+export UV_SYSTEM_CERTS := true
+
+.PHONY: demo test lint chaos bench messages
+
+demo: | $(UV)
+	$(RUN) --no-dev python manage.py demo $(ARGS)
+
+test: | $(UV)
+	$(RUN) python -m tests.everywhere $(ARGS)
+
+lint: export STA_DATA_DIR := .tools/lint-data
+lint: | $(UV)
+	$(RUN) ruff check .
+	$(RUN) ruff format --check .
+	$(RUN) mypy
+	$(RUN) lint-imports
+	$(RUN) python manage.py makemigrations --check --dry-run
+
+chaos: | $(UV)
+	$(RUN) python -m tests.chaos $(ARGS)
+
+bench: | $(UV)
+	$(RUN) python -m benchmarks $(ARGS)
+
+.tools/bin/uv:
+	python3 -m venv .tools
+	.tools/bin/pip install --quiet uv

@@ -1,0 +1,3 @@
+from sta_connector.cli import main
+
+main()

@@ -1,0 +1,28 @@
+from typing import Any
+
+from django.apps import AppConfig, apps
+from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
+from django.db.models.signals import post_migrate
+
+
+class StaConnectorConfig(AppConfig):
+    name = "sta_connector"
+
+    def ready(self) -> None:
+        # The signal comes once for each app, and permissions exist only after an app's own turn.
+        last = [config for config in apps.get_app_configs() if config.models_module][-1]
+        post_migrate.connect(_set_up, sender=last)
+
+
+def _set_up(**kwargs: Any) -> None:
+    """`migrate` is all the set-up that a database needs."""
+    from backoffice.jobs import install_schedules
+    from sta_connector.jobs import JOBS
+    from staws.file_types import add_known_types
+
+    executor = MigrationExecutor(connection)
+    if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        return  # only part of the way
+    add_known_types()
+    install_schedules(JOBS)

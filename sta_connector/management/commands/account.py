@@ -1,0 +1,80 @@
+import getpass
+import sys
+from typing import Any
+
+from django.conf import settings
+from django.core.management.base import CommandError, CommandParser
+
+from backoffice import commands
+from backoffice.wording import say
+from staws import accounts
+from staws.models import Account
+from staws.parties import parse_user
+
+
+class Command(commands.Command):
+    help = "Manage Sisbacen logins."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        actions = parser.add_subparsers(dest="action", required=True)
+        self.add_json_option(actions.add_parser("list", help="every account and its state"))
+        add = actions.add_parser("add", help="add a login")
+        add.add_argument("name", metavar="NAME")
+        add.add_argument("--user", required=True, help="such as 12345/0001.name")
+
+        def about_one(action: str, help_text: str) -> CommandParser:
+            each = actions.add_parser(action, help=help_text)
+            each.add_argument("name", metavar="NAME", nargs="?")
+            return each
+
+        for each in (add, about_one("password", "store a new password, which lifts a halt")):
+            each.add_argument("--password-stdin", action="store_true", help="read it from standard input")
+        for each in (about_one("pause", "stop all its requests"), about_one("resume", "undo a pause")):
+            each.add_argument("--reason", default="", help="kept in the event trail")
+
+    def handle(self, *args: Any, action: str, **options: Any) -> None:
+        getattr(self, f"_{action}")(options)
+
+    def _add(self, options: dict[str, Any]) -> None:
+        parse_user(options["user"])  # before anyone types a password
+        account = accounts.add_account(name=options["name"], user=options["user"], password=_ask(options), by=self.by)
+        self.stdout.write(f"Account {account} ({account.user}) was added in {settings.STA_ENVIRONMENT}.")
+
+    def _password(self, options: dict[str, Any]) -> None:
+        account = accounts.find_account(options["name"])
+        accounts.set_password(account=account, password=_ask(options), by=self.by)
+        self.stdout.write(f"The password of {account} was replaced. One request will prove it before work resumes.")
+
+    def _pause(self, options: dict[str, Any]) -> None:
+        account = accounts.find_account(options["name"])
+        accounts.pause(target=account, by=self.by, reason=options["reason"])
+        self.stdout.write(f"Account {account} is paused.")
+
+    def _resume(self, options: dict[str, Any]) -> None:
+        account = accounts.find_account(options["name"])
+        accounts.resume(target=account, by=self.by, reason=options["reason"])
+        self.stdout.write(f"Account {account} is no longer paused.")
+
+    def _list(self, options: dict[str, Any]) -> None:
+        rows = (
+            {
+                "name": account.name,
+                "user": account.user,
+                "institution": account.institution_id,
+                "environment": settings.STA_ENVIRONMENT,
+                "state": account.state,
+                "why": account.pause_reason or say(account.trouble),
+                "paused_by": account.paused_by,
+                "login_worked_at": account.proved_at,
+            }
+            for account in Account.objects.all()
+        )
+        self.print_rows(rows, ["name", "user", "environment", "state", "why"], as_json=options["json"])
+
+
+def _ask(options: dict[str, Any]) -> str:
+    if options["password_stdin"]:
+        return sys.stdin.readline()
+    if not sys.stdin.isatty():
+        raise CommandError("There is no terminal to ask for the password on. Use --password-stdin.")
+    return getpass.getpass("Sisbacen password: ")
