@@ -16,7 +16,7 @@ from backoffice.models import Alert
 from backoffice.phrases import phrase
 from backoffice.run import Run, transactional
 from config_overrides.catalog import FOLLOW_MAX_SECONDS, LEASE_SECONDS
-from outbound import by_hand
+from outbound.attach import check_attached
 from outbound.models import FormerProtocol, OutboundFile
 from outbound.moves import Overtaken
 from outbound.retry import attempt_failed
@@ -158,6 +158,6 @@ def _apply_to_file(file: OutboundFile, described: Described, final_state: int | 
         )
         open_alert(UNKNOWN, file.pk, Trouble(words, page(file)))
     if file.attached_protocol:
-        by_hand.check_attached(file, described, final_state)
+        check_attached(file, described, final_state)
     elif not file.protocol_open and file.protocol not in described.files:
         OutboundFile.objects.as_read(file).filter(attached_protocol="").update(follow_at=None)

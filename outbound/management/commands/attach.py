@@ -3,7 +3,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from backoffice import commands
-from outbound.by_hand import attach
+from outbound.attach import attach
 
 
 class Command(commands.Command):
