@@ -1,9 +1,12 @@
-"""Phrases and times as an operator reads them."""
+"""Phrases, times, numbers and statuses as an operator reads them."""
 
 from datetime import datetime
 from typing import Any
 
 from django.utils import timezone
+from django.utils.formats import number_format
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
 from django.utils.translation import gettext
 
 from backoffice.phrases import Phrase
@@ -18,3 +21,17 @@ def say(words: Phrase | list[Any] | None) -> str:
 
 def brasilia(moment: datetime) -> str:
     return timezone.localtime(moment).strftime("%d/%m/%Y %H:%M:%S")
+
+
+def digits(number: int) -> str:
+    """With the active language's thousands separator."""
+    return number_format(number, force_grouping=True)
+
+
+def badge(status: str, label: object = "") -> SafeString:
+    """`status` picks the colour: see `.badge` in console.css."""
+    return format_html('<span class="badge {}">{}</span>', status, label or status)
+
+
+def link(url: str, text: object) -> SafeString:
+    return format_html('<a href="{}">{}</a>', url, text)

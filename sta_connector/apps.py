@@ -1,9 +1,15 @@
 from typing import Any
 
 from django.apps import AppConfig, apps
+from django.contrib.admin import apps as admin_apps
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from django.db.models.signals import post_migrate
+
+
+class ConsoleConfig(admin_apps.AdminConfig):
+    default = False
+    default_site = "sta_connector.site.ConsoleSite"
 
 
 class StaConnectorConfig(AppConfig):

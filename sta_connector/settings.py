@@ -102,7 +102,7 @@ INSTALLED_APPS = [
     "staws",
     "config_overrides",
     "backoffice",
-    "django.contrib.admin",
+    "sta_connector.apps.ConsoleConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.sessions",
