@@ -1,5 +1,6 @@
 """A claim on a row is a lease: a fresh token, renewed while the work lives, timed by the database's clock."""
 
+import logging
 import time
 import uuid
 from collections.abc import Callable
@@ -7,6 +8,7 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Any
 
+from django import db
 from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.db.models.expressions import Combinable
@@ -15,6 +17,8 @@ from django.db.models.functions import Now
 from backoffice.models import Leased
 from backoffice.phrases import Phrase, phrase
 from backoffice.run import Interrupted, Run
+
+log = logging.getLogger(__name__)
 
 RENEW_SECONDS = 0.5
 RELEASED: dict[str, Any] = {"lease_token": "", "lease_expires_at": None}
@@ -28,11 +32,16 @@ def from_now(seconds: float) -> Combinable:
 def recover[M: Leased](rows: QuerySet[M], crashed: Callable[[M, Phrase], object]) -> None:
     """Call `crashed`, which must release the row, for each one whose worker died or froze."""
     expired = rows.filter(lease_expires_at__lt=Now())
-    # Looking first spares an idle node the write lock.
-    if rows.model._default_manager.filter(lease_expires_at__lt=Now()).exists():
-        with transaction.atomic():
-            for row in expired.select_for_update(skip_locked=True, of=["self"])[:200]:
-                crashed(row, phrase("The worker stopped during this attempt."))
+    # Looking first, by the small index alone, spares an idle node the write lock.
+    for pk in list(rows.model._default_manager.filter(lease_expires_at__lt=Now()).values_list("pk", flat=True)):
+        try:
+            with transaction.atomic():
+                for row in expired.filter(pk=pk).select_for_update(skip_locked=True, of=["self"]):
+                    crashed(row, phrase("The worker stopped during this attempt."))
+        except db.OperationalError, db.InterfaceError:
+            raise
+        except Exception:
+            log.exception("Row %s could not be recovered. The others go on.", pk)
 
 
 @dataclass(eq=False)
@@ -86,9 +95,15 @@ class Leases[M: Leased]:
         if not live:
             return
         ours = self._rows.filter(pk__in=[x.row_id for x in live], lease_token__in={x.token for x in live})
-        ours.update(lease_expires_at=from_now(seconds))
+        with transaction.atomic():
+            # Waiting for a locked row could deadlock with an operator's batch. It is renewed next time.
+            renewed = set(ours.select_for_update(skip_locked=True, no_key=True).values_list("pk", flat=True))
+            ours.filter(pk__in=renewed).update(lease_expires_at=from_now(seconds))
         kept = set(ours.values_list("pk", "lease_token"))
         recalled = set(ours.filter(self._recall).values_list("pk", flat=True)) if self._recall else set()
         for lease in live:
-            lease.valid_until = now + seconds if (lease.row_id, lease.token) in kept else 0
+            if (lease.row_id, lease.token) not in kept:
+                lease.valid_until = 0
+            elif lease.row_id in renewed and lease.valid_until > time.monotonic():
+                lease.valid_until = now + seconds
             lease.recalled |= lease.row_id in recalled

@@ -40,12 +40,12 @@ def attach(*, file_id: str, protocol: str, by: str, reason: str = "", other_byte
 
 def check_attached(file: OutboundFile, described: Described, final_state: int | None) -> None:
     protocol = file.attached_protocol
-    current = OutboundFile.objects.as_read(file).filter(attached_protocol=protocol).select_for_update()
     found = described.files.get(protocol)
-    if file.lease_token or not current.exists():
+    # Our worker has yet to stop, or the person is still uploading.
+    if file.lease_token or (found and not found.transmitted and found.state.code != CANCELLED):
+        if file.follow_at is None:  # the record's own protocol has just ended
+            amend(file, follow_at=timezone.now())
         return
-    if found and not found.transmitted and found.state.code != CANCELLED:
-        return  # the person may still be uploading it
     why = described.refused.get(protocol) or _mismatch(file, found)
     if found and not why:
         adopt(file, found, final_state)

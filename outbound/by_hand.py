@@ -1,21 +1,20 @@
 """Before files that waited long go, look for what someone filed in STA Web meanwhile."""
 
-import contextlib
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 from functools import partial
 
-from django.db.models import Min, Q
+from django.db.models import Min
 from django.utils import timezone
 
 from backoffice.filters import fold
 from backoffice.phrases import phrase
-from backoffice.run import in_job_thread, transactional
+from backoffice.run import Interrupted, in_job_thread, transactional
 from config_overrides.catalog import HAND_CHECK_SECONDS
 from outbound.adopt import adopt, held, sent_by, tell
 from outbound.lines import WAITING, Turn
 from outbound.models import Line, OutboundFile
-from outbound.moves import Overtaken, amend, move
+from outbound.moves import amend
 from outbound.statuses import Status
 from outbound.stop import stop
 from staws.budget import Purpose
@@ -42,7 +41,7 @@ def check_due(file: OutboundFile, turn: Turn, account: Account) -> bool:
 def check_line(file: OutboundFile, turn: Turn, link: Link) -> None:
     """Before a file that waited long goes, ask STA what the institution sent of that type meanwhile.
 
-    Raises Overtaken if `file` itself turns out to have been sent.
+    Raises Interrupted if `file` itself must not go.
     """
     began, last = timezone.now(), _last_check(turn, link.account)
     if check_due(file, turn, link.account):
@@ -52,7 +51,7 @@ def check_line(file: OutboundFile, turn: Turn, link: Link) -> None:
         still_to_go = _match(file, turn, strangers)
         _checked(turn.line, began)
         if not still_to_go:
-            raise Overtaken
+            raise Interrupted
     elif last and (began - last).total_seconds() > HAND_CHECK_SECONDS() / 10:
         _checked(turn.line, began)  # one check serves a line for as long as it keeps moving
 
@@ -100,8 +99,9 @@ def _match(head: OutboundFile, turn: Turn, strangers: list[StaFile]) -> bool:
     """Whether `head` is still to be sent."""
     for found in {each.protocol: each for each in strangers}.values():
         sent_at = (found.transmitted and found.transmitted.at) or timezone.now()
-        waiting = Q(line=turn.line, ticket__isnull=False, created_at__lte=sent_at + CLOCKS_DIFFER)
-        files = OutboundFile.objects.filter(Q(lease_token="") | Q(pk=head.pk), waiting).select_for_update()
+        # Those that other workers hold are among them, since this check is about to count for the whole line.
+        files = WAITING.filter(line=turn.line, created_at__lte=sent_at + CLOCKS_DIFFER).order_by("pk")
+        files = files.select_for_update()
         if held([found.protocol]):
             continue
         # A duplicate sent on purpose is not the earlier sending that it repeats.
@@ -113,7 +113,7 @@ def _match(head: OutboundFile, turn: Turn, strangers: list[StaFile]) -> bool:
         for file in files.filter(name_key__in=[stem, f"{stem}.zip", fold(found.name)]):
             if found.protocol not in (file.lookalikes or ()):
                 _hold_lookalike(file, found)
-    return OutboundFile.objects.filter(pk=head.pk, lease_token=head.lease_token).exists()
+    return OutboundFile.objects.filter(pk=head.pk, lease_token=head.lease_token, stop_request="").exists()
 
 
 def _hold_lookalike(file: OutboundFile, found: StaFile) -> None:
@@ -124,9 +124,6 @@ def _hold_lookalike(file: OutboundFile, found: StaFile) -> None:
         protocol=found.protocol,
     )
     amend(file, lookalikes=[*(file.lookalikes or ()), found.protocol])
-    if file.status == Status.UPLOADING:
-        move(file, Status.PENDING, words, kind="put_off")
-    with contextlib.suppress(Overtaken):
-        if not file.stop_request:
-            stop([file], Status.PAUSED, by="", reason="")
+    if not file.stop_request:
+        stop([file], Status.PAUSED, by="", reason="")
     tell(file, words)

@@ -1,6 +1,5 @@
 """The upload job: claim the files whose turn it is, and give each a thread."""
 
-import contextlib
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
@@ -15,9 +14,10 @@ from backoffice.phrases import phrase
 from backoffice.run import Run
 from config_overrides.catalog import LEASE_SECONDS, MAX_TRANSFERS
 from outbound import by_hand, lines
+from outbound.filings import Earlier, earlier_parts, step_aside
 from outbound.lines import Turn
 from outbound.models import OutboundFile
-from outbound.moves import Overtaken, move
+from outbound.moves import move
 from outbound.retry import attempt_failed
 from outbound.statuses import Status
 from outbound.upload import send
@@ -25,6 +25,7 @@ from staws.link import Link, Links
 from staws.models import FileType
 
 MAX_FILES = 48
+RECALLED = ~Q(stop_request="") | Q(file_type__in=FileType.objects.exclude(paused_at=None).values("name"))
 
 
 class Dispatcher:
@@ -32,7 +33,7 @@ class Dispatcher:
 
     def __init__(self, links: Links, *, alone: bool = False) -> None:
         self._links, self._alone = links, alone
-        self._leases = Leases(links.run, OutboundFile.objects.all(), LEASE_SECONDS, recall=~Q(stop_request=""))
+        self._leases = Leases(links.run, OutboundFile.objects.all(), LEASE_SECONDS, recall=RECALLED)
         self._served: dict[int, float] = defaultdict(float)
         self._policies: dict[str, FileType] = {}
         self._policies_until = 0.0
@@ -70,7 +71,9 @@ class Dispatcher:
         )
         for pk, turn in turns.items():
             if turn.policy.ordered:
-                files = [heads[turn.head_id]] if turn.head_id in heads else []
+                # With another ticket, it has left the line and rejoined it since the line was read.
+                head = heads.get(turn.head_id)
+                files = [head] if head and head.ticket == turn.head_ticket else []
             else:
                 # Twice the slots, since half of a small file's time goes on its protocol, which needs none.
                 width = 2 * MAX_TRANSFERS() + 2 - busy[pk]
@@ -84,16 +87,11 @@ class Dispatcher:
             return False
         if file.account_id not in ready or lines.awaits_approval(file, turn.policy):
             return False
-        if file.filing is None:
-            return True
-        sent, coming = lines.earlier_parts(file)
-        if not coming:
-            # It steps out of line like the part that stopped, or it would block that part's return.
-            words = phrase("Held back, because an earlier part of its filing did not go.")
-            with contextlib.suppress(Overtaken):
-                move(file, Status.PAUSED, words, held_back=True)
+        earlier = earlier_parts(file)
+        if earlier in {Earlier.BEHIND, Earlier.STOPPED}:
+            step_aside(file)
             self._links.run.look_now()
-        return sent
+        return earlier is Earlier.SENT
 
     def _claim(self, candidates: list[OutboundFile]) -> list[OutboundFile]:
         rows = OutboundFile.objects.filter(pk__in=[file.pk for file in candidates]).select_for_update(skip_locked=True)

@@ -17,6 +17,7 @@ from backoffice.phrases import phrase
 from backoffice.run import Run, transactional
 from config_overrides.catalog import FOLLOW_MAX_SECONDS, LEASE_SECONDS
 from outbound.attach import check_attached
+from outbound.lines import sent_from_here
 from outbound.models import FormerProtocol, OutboundFile
 from outbound.moves import Overtaken
 from outbound.retry import attempt_failed
@@ -107,24 +108,30 @@ def _ask(link: Link, files: list[OutboundFile], former: list[FormerProtocol]) ->
             described.refused |= found.refused
         _apply(files, former, described)
         for file in files:
-            if file.stop_request and not file.lease_token and file.protocol in described.files:
-                _settle(link, file)
+            if file.stop_request and not file.lease_token:
+                with contextlib.suppress(StaError, Overtaken):
+                    _settle(link, file, described)
 
 
-def _settle(link: Link, file: OutboundFile) -> None:
+def _settle(link: Link, file: OutboundFile, described: Described) -> None:
     """A state can lag, so a stop holds only once `posicaoupload` too says that bytes are missing."""
-    if not link.query(Purpose.RESUME, partial(Client.position, protocol=file.protocol)).finished:
-        with contextlib.suppress(Overtaken):
-            transactional(settle_stop)(file, follow_at=timezone.now() + timedelta(seconds=FIRST_QUERY_SECONDS))
+    if file.protocol in described.refused:  # STA disowns it, and the request would hold up the line for ever
+        transactional(settle_stop)(file)
+    elif not link.query(Purpose.RESUME, partial(Client.position, protocol=file.protocol)).finished:
+        transactional(settle_stop)(file, follow_at=timezone.now() + timedelta(seconds=FIRST_QUERY_SECONDS))
 
 
 @transactional
 def _apply(files: list[OutboundFile], former: list[FormerProtocol], described: Described) -> None:
     final_states = dict(FileType.objects.exclude(final_state=None).values_list("name", "final_state"))
     unknown = set(Alert.objects.open().filter(kind=UNKNOWN).values_list("subject", flat=True))
-    for file in sorted(files, key=lambda file: file.pk):
-        with contextlib.suppress(Overtaken):
-            _apply_to_file(file, described, final_states.get(file.file_type), unknown=file.pk in unknown)
+    rows = OutboundFile.objects.filter(pk__in=[file.pk for file in files]).order_by("pk").select_for_update()
+    unchanged = set(rows.values_list("pk", "updated_at"))
+    for file in files:
+        # The reply may be older than a change, even one that left the status as it was. The file comes up again.
+        if (file.pk, file.updated_at) in unchanged:
+            with contextlib.suppress(Overtaken):
+                _apply_to_file(file, described, final_states.get(file.file_type), unknown=file.pk in unknown)
     for each in former:
         found = described.files.get(each.protocol)
         if found and found.transmitted:
@@ -145,7 +152,8 @@ def _apply_to_file(file: OutboundFile, described: Described, final_state: int | 
         if unknown:
             close_alert(UNKNOWN, file.pk)
         waited = (timezone.now() - file.updated_at).total_seconds()
-        if file.status == Status.UPLOADED and found.state.code in INCOMPLETE and waited > 2 * LEASE_SECONDS():
+        lacks_bytes = file.status == Status.UPLOADED and found.state.code in INCOMPLETE
+        if lacks_bytes and waited > 2 * LEASE_SECONDS() and sent_from_here(file.file_type):
             attempt_failed(
                 file, phrase("STA took the last part, but keeps saying that it lacks bytes."), transmitted_at=None
             )

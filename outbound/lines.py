@@ -11,7 +11,7 @@ from django.conf import settings
 from django.db.models import F, OuterRef, Q, QuerySet, Subquery, Sum
 
 from outbound.models import Line, OutboundFile
-from outbound.statuses import AT_STA, Status
+from outbound.statuses import Status
 from staws.models import FileType
 
 WAITING = OutboundFile.objects.filter(ticket__isnull=False).order_by("ticket", "id")
@@ -22,6 +22,7 @@ class Turn:
     line: Line
     policy: FileType
     head_id: str
+    head_ticket: int
 
 
 def next_ticket(line_id: int) -> int:
@@ -48,14 +49,18 @@ def tickets_issued() -> int:
     return total
 
 
+def sent_from_here(file_type: str) -> bool:
+    return not settings.STA_FILE_TYPES or file_type in settings.STA_FILE_TYPES
+
+
 def turns(policies: Mapping[str, FileType]) -> Iterator[Turn]:
     """The lines that have a file waiting, of the types that this node sends and nobody has paused."""
-    lines = Line.objects.annotate(head_id=Subquery(WAITING.filter(line=OuterRef("pk")).values("pk")[:1]))
-    for line in lines:
-        if line.head_id and (not settings.STA_FILE_TYPES or line.file_type in settings.STA_FILE_TYPES):
+    head = WAITING.filter(line=OuterRef("pk"))[:1]
+    for line in Line.objects.annotate(head_id=Subquery(head.values("pk")), head_ticket=Subquery(head.values("ticket"))):
+        if line.head_id and sent_from_here(line.file_type):
             policy = policies.get(line.file_type) or FileType(name=line.file_type)
             if not policy.paused_at:
-                yield Turn(line, policy, line.head_id)
+                yield Turn(line, policy, line.head_id, line.head_ticket)
 
 
 def awaits_approval(file: OutboundFile, policy: FileType) -> bool:
@@ -73,16 +78,3 @@ def free_to_go(turn: Turn) -> QuerySet[OutboundFile]:
     files = WAITING.filter(line=turn.line, status=Status.PENDING, stop_request="")
     approved = ~Q(approved_by="")
     return files.filter(approved if turn.policy.needs_approval else approved | Q(needs_approval=False))
-
-
-def earlier_parts(file: OutboundFile) -> tuple[bool, bool]:
-    """Whether STA has all the earlier parts of the file's filing, and whether all that it lacks are still coming."""
-    earlier = OutboundFile.objects.filter(filing=file.filing, part__lt=file.part)
-    sent, coming = set(), set()
-    for part, status, ticket, pk in earlier.values_list("part", "status", "ticket", "pk"):
-        if status in AT_STA:
-            sent.add(part)
-        elif ticket is not None and (ticket, pk) < (file.ticket, file.pk):
-            coming.add(part)
-    needed = (file.part or 1) - 1
-    return len(sent) == needed, len(sent | coming) == needed

@@ -1,5 +1,6 @@
 """A failed upload waits in the retry queue, which only ever returns it to its line."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from django.utils import timezone
@@ -8,6 +9,7 @@ from backoffice.events import record
 from backoffice.operations import perform
 from backoffice.phrases import Phrase, Refusal, phrase
 from config_overrides.catalog import MAX_RETRIES
+from outbound.lines import lock_lines_of
 from outbound.models import OutboundFile
 from outbound.moves import error_columns, fail, file_event, move
 from outbound.requeue import REQUEUE
@@ -15,6 +17,7 @@ from outbound.statuses import Cause, Status
 from retries import attempts
 from retries.handlers import Reminder
 from retries.models import ItemType, RetryItem, State
+from retries.operations import owner_locks
 
 
 def attempt_failed(file: OutboundFile, why: Phrase, *, crashed: bool = False, **changes: Any) -> None:
@@ -73,4 +76,10 @@ def _discard(item: RetryItem, by: str, reason: str) -> None:
         record(file_event(file, "retry_discarded", phrase("An operator discarded its retry."), by=by, reason=reason))
 
 
+def _lock(file_ids: Sequence[str]) -> None:
+    lock_lines_of(file_ids)
+    list(OutboundFile.objects.filter(pk__in=file_ids).order_by("pk").select_for_update().values_list("pk"))
+
+
+owner_locks[ItemType.UPLOAD] = _lock
 HANDLER = Reminder(due=_return_to_line, retry_now=_retry_now, discard=_discard)

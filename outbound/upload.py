@@ -5,8 +5,8 @@ before the first byte, and after any doubt the gaps go to that same protocol.
 """
 
 import contextlib
+import hashlib
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
@@ -32,10 +32,10 @@ from staws.parts import gaps, move_parts, total
 
 
 def send(file: OutboundFile, lease: Lease, *, run: Run, link: Link, turn: Turn, alone: bool) -> None:
-    attempt = Attempt(file, lease, run, link, alone)
+    attempt = Attempt(file, lease, run, link, alone=alone)
     with contextlib.suppress(Overtaken):
         try:
-            if damage := _damage(file):
+            if damage := attempt.damage():
                 attempt.write(lambda: fail(file, Cause.CONTENT, damage))
                 return
             by_hand.check_line(file, turn, link)
@@ -50,13 +50,23 @@ def send(file: OutboundFile, lease: Lease, *, run: Run, link: Link, turn: Turn, 
                 attempt.write(lambda: attempt_failed(file, why))
 
 
-@dataclass
 class Attempt:
-    file: OutboundFile
-    lease: Lease
-    run: Run
-    link: Link
-    alone: bool
+    def __init__(self, file: OutboundFile, lease: Lease, run: Run, link: Link, *, alone: bool) -> None:
+        self.file, self.lease, self.run, self.link, self.alone = file, lease, run, link, alone
+        self._bytes_before, self._failures_before = file.bytes_sent, file.retry_count
+
+    def damage(self) -> Phrase | None:
+        digest = hashlib.sha256()
+        try:
+            for chunk in self._read(range(self.file.path.stat().st_size)):
+                digest.update(chunk)
+        except FileNotFoundError:
+            return phrase("The stored content is missing.")
+        except OSError as error:
+            return phrase("The stored content cannot be read: {why}.", why=error.strerror)
+        if digest.hexdigest() != self.file.checksum:
+            return phrase("The stored content no longer matches its checksum.")
+        return None
 
     def transmit(self) -> None:
         missing = self._ask_what_is_missing() if self.file.protocol else self._get_protocol()
@@ -116,6 +126,7 @@ class Attempt:
             self._ask_state_after(error)
             raise
         if position.finished:
+            self._ask_state()  # it may say that of a cancelled protocol too
             return []
         missing = gaps(file.file_size, position.received) or [range(file.file_size)]
         self.write(lambda: self._note_progress(file.file_size - total(missing)))
@@ -124,22 +135,30 @@ class Attempt:
     def _ask_state_after(self, error: StaError) -> None:
         """STA's answers for a dead protocol are undocumented, so any refusal is a reason to ask for its state."""
         if error.failure is Failure.FILE or error.status in {404, 410}:
-            file = self.file
-            if found := describe(self.link, Purpose.RESUME, [file.protocol]).files.get(file.protocol):
-                self.write(lambda: apply_sta_word(file, found))
-            if file.status != Status.UPLOADING:
-                raise Overtaken
+            self._ask_state()
+
+    def _ask_state(self) -> None:
+        """Raises Overtaken if STA's word ends the attempt."""
+        file = self.file
+        if found := describe(self.link, Purpose.RESUME, [file.protocol]).files.get(file.protocol):
+            self.write(lambda: apply_sta_word(file, found, follow_at=timezone.now()))
+        if file.status != Status.UPLOADING:
+            raise Overtaken
+
+    def _read(self, part: range) -> Iterator[bytes]:
+        for chunk in content.read(self.file.path, part.start, part.stop):
+            self.lease.check()
+            if self.run.stopping.is_set():
+                raise Interrupted
+            yield chunk
 
     def _send_part(self, part: range) -> None:
         file = self.file
         with self.link.slots.hold(self._carry_on) as check_slot:
 
             def chunks() -> Iterator[bytes]:
-                for chunk in content.read(file.path, part.start, part.stop):
-                    self.lease.check()
+                for chunk in self._read(part):
                     check_slot()
-                    if self.run.stopping.is_set():
-                        raise Interrupted
                     yield chunk
 
             self.link.call(
@@ -149,21 +168,11 @@ class Attempt:
             self.write(lambda: self._note_progress(file.bytes_sent + len(part)))
 
     def _note_progress(self, bytes_sent: int) -> None:
-        if bytes_sent > self.file.bytes_sent:
+        """Bytes that STA acknowledged and then lost are no progress, or such a file would never run out of attempts."""
+        if bytes_sent > self._bytes_before:
             amend(self.file, bytes_sent=bytes_sent, retry_count=0, suspect=False)
-        elif bytes_sent < self.file.bytes_sent:
-            amend(self.file, bytes_sent=bytes_sent)
-
-
-def _damage(file: OutboundFile) -> Phrase | None:
-    try:
-        if content.checksum(file.path) != file.checksum:
-            return phrase("The stored content no longer matches its checksum.")
-    except FileNotFoundError:
-        return phrase("The stored content is missing.")
-    except OSError as error:
-        return phrase("The stored content cannot be read: {why}.", why=error.strerror)
-    return None
+        elif bytes_sent != self.file.bytes_sent:
+            amend(self.file, bytes_sent=bytes_sent, retry_count=self._failures_before)
 
 
 def _commit_protocol(file: OutboundFile, protocol: str) -> None:

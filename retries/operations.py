@@ -1,6 +1,6 @@
 """What an operator can do to retry items."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from django.db import transaction
 from django.db.models import Q
@@ -14,6 +14,14 @@ from retries.handlers import Reminder, handlers
 from retries.models import OPEN, ItemType, RetryItem, State
 
 UNDER_WAY = (HAS_LEASE, phrase("an attempt is under way"))
+# By item type, how to lock the rows that items refer to. Workers lock those before the item, so an operator must too.
+owner_locks: dict[str, Callable[[Sequence[str]], object]] = {}
+
+
+def _lock_owners(ids: Sequence[str]) -> None:
+    items = list(RetryItem.objects.filter(pk__in=ids).values_list("item_type", "reference_id"))
+    for item_type, lock in owner_locks.items():
+        lock([reference for its_type, reference in items if its_type == item_type])
 
 
 def _deliveries(batch: Batch[RetryItem], action: str, did: Phrase) -> list[RetryItem]:
@@ -61,6 +69,7 @@ RETRY_NOW = Operation(
     permission="retries.retry_retryitem",
     skips=[UNDER_WAY, (Q(item_type=ItemType.UPLOAD) & ~Q(state__in=OPEN), phrase("its file has moved on"))],
     warnings=[(Q(state=State.DONE), phrase("delivered already, and would be delivered again"))],
+    lock_first=_lock_owners,
     apply=_retry_now,
 )
 DISCARD = Operation(
@@ -69,5 +78,6 @@ DISCARD = Operation(
     label=phrase("Discard"),
     permission="retries.discard_retryitem",
     skips=[UNDER_WAY, (~Q(state__in=OPEN), phrase("closed already"))],
+    lock_first=_lock_owners,
     apply=_discard,
 )

@@ -1,12 +1,13 @@
 """The way that jobs reach STA. It keeps to the shared limits, and decides when a failure is not the file's."""
 
 import contextlib
+import re
 import threading
 import time
 from collections.abc import Callable
 from functools import partial
 
-from backoffice.phrases import Refusal
+from backoffice.phrases import Phrase, Refusal
 from backoffice.run import Interrupted, Run, in_job_thread
 from config_overrides.catalog import TIMEOUT_SECONDS
 from staws import budget, health
@@ -29,6 +30,8 @@ class Link:
         self._links, self._client = links, connect(account)
         self._answered = self._noted = float("-inf")  # when the last request that worked began; when that was stored
         self._probing = threading.Lock()
+        self._plain_refusals: set[str] = set()  # STA's words that have proved not to be about the login
+        self.refusal: Phrase | None = None  # why STA refused the login
 
     def call[R](self, request: Callable[[Client], R], *, check_link: bool = True) -> R:
         """Without `check_link` an error proves nothing, and the caller must follow it with another request."""
@@ -37,8 +40,7 @@ class Link:
             return self._request(request)
         except StaError as error:
             if check_link:
-                # A refusal is an answer, but an expired password may look like one. A recent success rules that out.
-                self._confirm(since=time.monotonic() - (5 if error.failure is Failure.FILE else 0))
+                self._rule_out_the_link(error)
             raise
 
     def query[R](self, purpose: Purpose, request: Callable[[Client], R]) -> R:
@@ -85,6 +87,14 @@ class Link:
             health.still_works(self.account)
         return result
 
+    def _rule_out_the_link(self, error: StaError) -> None:
+        """A refusal is an answer, but an expired password may look like one, so each new wording is checked once."""
+        wording = re.sub(r"\d+", "", error.description) if error.failure is Failure.FILE else None
+        if wording not in self._plain_refusals:
+            self._confirm(since=time.monotonic())
+            if wording is not None:
+                self._plain_refusals.add(wording)
+
     def _confirm(self, *, since: float) -> None:
         """Returns only if STA has answered some request that began after `since`."""
         with self._probing:
@@ -105,6 +115,7 @@ class Link:
         self.ready = False
         # If STA refuses even its own connectivity test, it is the login that it refuses.
         if error.failure in {Failure.LOGIN, Failure.FILE}:
+            self.refusal = error.why
             health.halt(self.account, error.why)
         else:
             health.out_of_reach(self.account, error.why, throttled=error.failure is Failure.LINK and error.status > 0)
@@ -142,8 +153,10 @@ class Links:
         for pk, (ready, probe_due, account) in health.standings().items():
             with contextlib.suppress(Refusal):  # a password that this node cannot decrypt; another node may
                 link = self._link(account)
-                link.account, link.ready = account, ready
-                if probe_due and pk not in self._probes and not self.run.ending:
+                link.account, link.ready = account, ready and not link.refusal
+                if link.refusal and not account.halted_at:  # the database may have been away at the time
+                    health.halt(account, link.refusal)
+                elif probe_due and pk not in self._probes and not self.run.ending:
                     self._probes.add(pk)
                     self.run.spawn(link.probe, then=partial(self._probes.discard, pk))
         self._fresh_until = time.monotonic() + STALE_SECONDS

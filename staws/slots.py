@@ -41,11 +41,15 @@ def held_by_institution() -> dict[str, int]:
     return dict(SlotShare.objects.filter(expires_at__gt=Now()).values_list("institution").annotate(Sum("held")))
 
 
+class _Turn(threading.Event):
+    era = 0  # in which it was given its slot
+
+
 class Slots:
     def __init__(self, run: Run, institution: str) -> None:
         self._institution, self._holder = institution, uuid.uuid4().hex
         self._lock = threading.Lock()
-        self._waiters: deque[threading.Event] = deque()
+        self._waiters: deque[_Turn] = deque()
         self._capacity = self._in_use = self._peak = self._asked = 0
         self._valid_until = 0.0
         self._era = 0  # a lapse starts a new one, and voids the slots of the old
@@ -55,7 +59,7 @@ class Slots:
     @contextmanager
     def hold(self, carry_on: Callable[[], None]) -> Iterator[Callable[[], None]]:
         """Wait for a slot, for as long as `carry_on` does not raise. Call what it gives before each chunk."""
-        turn = threading.Event()
+        turn = _Turn()
         with self._lock:
             self._waiters.append(turn)
             self._peak = max(self._peak, self._in_use + len(self._waiters))
@@ -66,10 +70,9 @@ class Slots:
             while not turn.wait(0.25):
                 carry_on()
             carry_on()
-            era = self._era
 
             def check() -> None:
-                if era != self._era or time.monotonic() > self._valid_until:
+                if turn.era != self._era or time.monotonic() > self._valid_until:
                     raise Interrupted
 
             check()
@@ -83,9 +86,13 @@ class Slots:
                 self._admit()
 
     def _admit(self) -> None:
+        if time.monotonic() > self._valid_until:
+            return
         while self._waiters and self._in_use < self._capacity:
             self._in_use += 1
-            self._waiters.popleft().set()
+            turn = self._waiters.popleft()
+            turn.era = self._era
+            turn.set()
 
     def _wants_more(self) -> bool:
         return min(self._peak, MAX_TRANSFERS()) > self._asked
@@ -96,17 +103,18 @@ class Slots:
             self._rebalance()
 
     def _rebalance(self) -> None:
-        started, limit = time.monotonic(), MAX_TRANSFERS()
+        started, limit, seconds = time.monotonic(), MAX_TRANSFERS(), LEASE_SECONDS()
         with self._lock:
             wanted, self._peak = min(self._peak, limit), self._in_use + len(self._waiters)
-            if started > self._valid_until:
-                self._era, self._capacity = self._era + 1, 0
         if not wanted and not self._asked:
             return
         with transaction.atomic():
             granted = self._lease(wanted, limit)
         with self._lock:
-            self._capacity, self._asked, self._valid_until = granted, wanted, started + LEASE_SECONDS()
+            # Judged only now, since the old share may have lapsed while this waited for the lock.
+            if time.monotonic() > self._valid_until:
+                self._era += 1
+            self._capacity, self._asked, self._valid_until = granted, wanted, started + seconds
             self._admit()
 
     def _lease(self, wanted: int, limit: int) -> int:

@@ -1,13 +1,8 @@
 import os
 
 from outbound.statuses import Cause, Status
-from tests.rig.site import wait_until
+from tests.rig.files import reaches
 from tests.rig.workers import Workers
-
-
-def reaches(file, status):
-    wait_until(lambda: file.refresh_from_db() or file.status == status, what=lambda: (file.status, file.last_error))
-    return file
 
 
 def test_files_come_back_with_stas_verdict(live, queue):
