@@ -1,9 +1,23 @@
 """Every run-time setting. Call one to read it. Secrets and STA's address are not here, so nothing overrides them."""
 
+import re
+
 from backoffice.phrases import phrase
-from config_overrides.setting import number, whole
+from config_overrides.setting import Setting, number, whole
+
+
+def _address(text: str) -> str:
+    if not re.fullmatch(r"https?://[\w.:\[\]-]+/?", text, re.ASCII):
+        raise ValueError
+    return text.rstrip("/")
+
 
 # fmt: off
+PUBLIC_URL = Setting(
+    "sta.public_url", "http://localhost:8000",
+    phrase("The address at which people and other systems reach this connector, for links in callbacks and e-mail."),
+    phrase("an address such as https://sta.example.com"), _address,
+)
 MAX_TRANSFERS = whole(
     "sta.max_transfers", 8, 1, 10,
     phrase("Uploads and downloads open at once for an institution. STA allows 10, counting people in STA Web."),
@@ -43,6 +57,10 @@ FOLLOW_MAX_SECONDS = whole(
 POLL_SECONDS = number(
     "inbound.poll_seconds", 15, 0.2, 3600,
     phrase("How often each account asks STA for new inbound files. It stretches to fit the query budget."),
+)
+DELIVERY_TIMEOUT_SECONDS = number(
+    "delivery.timeout_seconds", 15, 0.1, 120,
+    phrase("How long an endpoint or the mail server may take to answer."),
 )
 OUTAGE_MINUTES = whole(
     "alerts.outage_minutes", 15, 0, 1440,

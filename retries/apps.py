@@ -5,3 +5,13 @@ from django.utils.translation import gettext_lazy as _
 class RetriesConfig(AppConfig):
     name = "retries"
     verbose_name = _("Retries and deliveries")
+
+    def ready(self) -> None:
+        from backoffice.events import subscribers
+        from retries.announce import announce
+        from retries.handlers import Delivery, handlers
+        from retries.models import ItemType
+        from retries.webhooks import send_webhook
+
+        subscribers.append(announce)
+        handlers[ItemType.WEBHOOK] = Delivery(send_webhook)

@@ -5,6 +5,7 @@ from django.utils.translation import gettext_lazy as _
 
 from backoffice.leases import HAS_LEASE
 from backoffice.models import Leased, new_id
+from staws.models import Account
 
 
 class ItemType(models.TextChoices):
@@ -75,3 +76,50 @@ class Attempt(models.Model):
         verbose_name = _("attempt")
         verbose_name_plural = _("attempts")
         default_permissions = ["view"]
+
+
+class Topic(models.TextChoices):
+    UPLOADED = "file.uploaded", _("A file was uploaded")
+    COMPLETED = "file.completed", _("A file was completed")
+    FAILED = "file.failed", _("A file failed")
+    CANCELLED = "file.cancelled", _("A file was cancelled")
+    RECEIVED = "file.received", _("A file was received")
+    ALERT = "alert", _("An alert opened, lasts or closed")
+
+
+class Endpoint(models.Model):
+    """Where webhooks or callbacks go. Change one through `retries.endpoints`."""
+
+    name = models.CharField(_("name"), max_length=60, unique=True)
+    kind = models.CharField(
+        _("kind"), max_length=10, choices=[(each.value, each.label) for each in (ItemType.WEBHOOK, ItemType.CALLBACK)]
+    )
+    url = models.CharField(_("URL"), max_length=2000, blank=True)
+    folder = models.CharField(
+        _("folder"), max_length=1000, blank=True, help_text=_("For a callback, instead of a URL.")
+    )
+    topics = models.JSONField(_("events"), default=list, blank=True)
+    # A callback takes the files that match all of these three. An empty one matches every file.
+    account = models.ForeignKey(Account, models.PROTECT, null=True, blank=True, verbose_name=_("account"))
+    systems = models.JSONField(_("systems"), default=list, blank=True)
+    file_types = models.JSONField(_("file types"), default=list, blank=True)
+    enabled = models.BooleanField(_("enabled"), default=True)
+    encrypted_secret = models.TextField(editable=False)
+    # After a rotation both secrets sign for a while, so that the receiver can switch at its own pace.
+    encrypted_old_secret = models.TextField(blank=True, editable=False)
+    old_secret_until = models.DateTimeField(_("old secret signs until"), null=True, editable=False)
+
+    class Meta:
+        db_table = "endpoints"
+        verbose_name = _("endpoint")
+        verbose_name_plural = _("endpoints")
+        ordering = ["name"]
+        default_permissions = ["view", "add", "change"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def lane(self) -> str:
+        """The lane of its retry items, and its subject in the event trail."""
+        return f"endpoint:{self.pk}"
