@@ -5,13 +5,18 @@ from functools import partial
 from backoffice.chores import Chore, forget_dead_nodes, keep_house
 from backoffice.jobs import Job
 from backoffice.run import Run
+from inbound.receive import Downloader, receive
+from inbound.responses import filings
+from outbound.answers import ours
 from outbound.dispatch import Dispatcher, upload
-from outbound.follow import follow
+from outbound.follow import follow, follow_now
 from retries.deliver import Deliveries, deliver
 from sta_connector.retention import prune
 from staws.health import watch_outages
 from staws.link import Links
 from staws.slots import forget_expired_shares
+
+filings.ours, filings.answered = ours, follow_now
 
 CHORES = [
     Chore("outages", 5, watch_outages),
@@ -22,7 +27,9 @@ CHORES = [
 
 def quarantine(run: Run) -> None:
     """Rows whose worker crashed go one at a time in this process, so a poison row takes no other with it."""
-    starters = [Dispatcher(Links(run), alone=True).start_due, Deliveries(run, alone=True).start_due]
+    links = Links(run)
+    starters = [each.start_due for each in (Dispatcher(links, alone=True), Downloader(links, alone=True))]
+    starters.append(Deliveries(run, alone=True).start_due)
 
     def start_one() -> None:
         for _ in range(len(starters)):
@@ -36,6 +43,7 @@ def quarantine(run: Run) -> None:
 JOBS = [
     Job("upload", upload),
     Job("follow", follow),
+    Job("receive", receive),
     Job("deliver", deliver),
     Job("quarantine", quarantine),
     Job("housekeeping", partial(keep_house, CHORES)),

@@ -15,8 +15,10 @@ from backoffice.operations import BATCH, let_others_write
 from backoffice.phrases import phrase
 from backoffice.sweep import sweep
 from config_overrides.catalog import RETENTION_DAYS
+from inbound import models as inbound
+from inbound import tidy as received
+from outbound import models as outbound
 from outbound import tidy
-from outbound.models import CONTENT, OutboundFile
 from retries.models import RetryItem, State
 
 
@@ -35,6 +37,7 @@ KEPT = [
         tidy.expired,
         lambda files, by: tidy.remove(files, "pruned", phrase("Removed by retention"), by=by),
     ),
+    Kept("inbound files", received.expired, received.remove),
     Kept(
         "closed retry items",
         lambda cutoff: RetryItem.objects.filter(
@@ -43,7 +46,10 @@ KEPT = [
         lambda items, _by: RetryItem.objects.filter(pk__in=[item.pk for item in items]).delete(),
     ),
 ]
-STORES: dict[str, QuerySet[Any]] = {CONTENT: OutboundFile.objects.all()}
+STORES: dict[str, QuerySet[Any]] = {
+    outbound.CONTENT: outbound.OutboundFile.objects.all(),
+    inbound.CONTENT: inbound.InboundFile.objects.all(),
+}
 
 
 def prune(*, by: str, dry_run: bool = False, stop: Callable[[], bool] = lambda: False) -> Counter[str]:

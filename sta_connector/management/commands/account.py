@@ -3,10 +3,14 @@ import sys
 from typing import Any
 
 from django.conf import settings
+from django.core.exceptions import ValidationError
 from django.core.management.base import CommandError, CommandParser
 
 from backoffice import commands
+from backoffice.filters import DayField
 from backoffice.wording import say
+from inbound.choices import choose, describe_choice, history
+from inbound.mailboxes import rescan
 from staws import accounts
 from staws.models import Account
 from staws.parties import parse_user
@@ -31,6 +35,14 @@ class Command(commands.Command):
             each.add_argument("--password-stdin", action="store_true", help="read it from standard input")
         for each in (about_one("pause", "stop all its requests"), about_one("resume", "undo a pause")):
             each.add_argument("--reason", default="", help="kept in the event trail")
+        receive = about_one("receive", "choose what is downloaded unasked, besides responses to our filings")
+        receive.add_argument("--all", action="store_true")
+        receive.add_argument("--none", action="store_true")
+        receive.add_argument("--system", action="append", default=[], metavar="CODE")
+        receive.add_argument("--type", action="append", default=[])
+        receive.add_argument("--hand-on-earlier", action="store_true", help="run callbacks for older files too")
+        rescan_help = "list inbound files again from a day"
+        about_one("rescan", rescan_help).add_argument("--since", required=True, metavar="DAY", help="as 31/01/2027")
 
     def handle(self, *args: Any, action: str, **options: Any) -> None:
         getattr(self, f"_{action}")(options)
@@ -55,6 +67,29 @@ class Command(commands.Command):
         accounts.resume(target=account, by=self.by, reason=options["reason"])
         self.stdout.write(f"Account {account} is no longer paused.")
 
+    def _receive(self, options: dict[str, Any]) -> None:
+        account = accounts.find_account(options["name"])
+        if options["all"] + options["none"] + bool(options["system"] or options["type"]) != 1:
+            raise CommandError("Give one of --all, --none, or any number of --system and --type.")
+        queued = choose(
+            account=account,
+            by=self.by,
+            everything=options["all"],
+            systems=options["system"],
+            file_types=options["type"],
+            hand_on_earlier=options["hand_on_earlier"],
+        )
+        self.stdout.write(f"Account {account} now downloads {_receives(account)}. Files queued: {queued}.")
+
+    def _rescan(self, options: dict[str, Any]) -> None:
+        account = accounts.find_account(options["name"])
+        try:
+            since = DayField().clean(options["since"])
+        except ValidationError as error:
+            raise CommandError(error.messages[0]) from error
+        rescan(account=account, since=since, by=self.by)
+        self.stdout.write(f"Account {account} will list its inbound files again from {since:%d/%m/%Y}.")
+
     def _list(self, options: dict[str, Any]) -> None:
         rows = (
             {
@@ -64,12 +99,17 @@ class Command(commands.Command):
                 "environment": settings.STA_ENVIRONMENT,
                 "state": account.state,
                 "why": account.pause_reason or say(account.trouble),
+                "receives": _receives(account),
                 "paused_by": account.paused_by,
                 "login_worked_at": account.proved_at,
             }
             for account in Account.objects.all()
         )
-        self.print_rows(rows, ["name", "user", "environment", "state", "why"], as_json=options["json"])
+        self.print_rows(rows, ["name", "user", "environment", "state", "receives", "why"], as_json=options["json"])
+
+
+def _receives(account: Account) -> str:
+    return str(describe_choice(next(iter(history(account)), None)))
 
 
 def _ask(options: dict[str, Any]) -> str:

@@ -1,0 +1,29 @@
+from django.db.models import Q, QuerySet
+from django.utils.translation import gettext_lazy as _
+from django_filters import CharFilter, FilterSet
+
+from backoffice.filters import ChoicesFilter, DayFilter, YesNoFilter, fold
+from inbound.models import InboundFile, Status
+from staws.filters import AccountFilter, SystemFilter, TypeFilter
+from staws.parties import parse_protocol
+
+type Files = QuerySet[InboundFile]
+
+
+class InboundFilter(FilterSet):  # type: ignore[misc]
+    search = CharFilter(label=_("Protocol, name, id or checksum"), method="find")
+    status = ChoicesFilter(label=_("Status"), choices=Status.choices)
+    type = TypeFilter()
+    system = SystemFilter("system")
+    account = AccountFilter()
+    since = DayFilter("available_at", "gte", label=_("Available from"))
+    until = DayFilter("available_at", "lte", label=_("Available until"))
+    dismissed = YesNoFilter(Q(dismissed=True), label=_("Dismissed"))
+    failing = YesNoFilter(Q(status__in=[Status.QUEUED, Status.DOWNLOADING], retry_count__gt=0), label=_("Failing"))
+
+    def find(self, files: Files, _name: str, text: str) -> Files:
+        """A protocol finds the responses to it too."""
+        exact = Q(pk=text.lower()) | Q(checksum=text.lower()) | Q(name_key=fold(text))
+        if protocol := parse_protocol(text):
+            exact |= Q(protocol=protocol) | Q(origin=protocol)
+        return files.filter(exact if InboundFile.objects.filter(exact).exists() else Q(name_key__contains=fold(text)))
