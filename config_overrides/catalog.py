@@ -66,6 +66,10 @@ OUTAGE_MINUTES = whole(
     "alerts.outage_minutes", 15, 0, 1440,
     phrase("How long STA may be unreachable before an alert opens."),
 )
+VERDICT_HOURS = whole(
+    "alerts.verdict_hours", 24, 1, 8760,
+    phrase("How long a file may be at STA without a verdict before it needs attention."),
+)
 RETENTION_DAYS = whole(
     "retention.days", 1830, 1, 36600,
     phrase("How long completed and received files are kept after their last change."),
