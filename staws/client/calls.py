@@ -8,7 +8,7 @@ from typing import Literal
 from urllib.parse import urlencode
 
 from staws.client import wire
-from staws.client.errors import garbled
+from staws.client.errors import StaError, from_reply, garbled
 from staws.client.results import AvailablePage, Party, Position, StaFile
 from staws.client.transport import Transport, checked, stream
 
@@ -139,7 +139,16 @@ class Client:
 
     def change_password(self, new: str) -> None:
         body = wire.write_parameters({"Senha": self._password, "NovaSenha": new, "ConfirmacaoNovaSenha": new})
-        self._passwords.call("PUT", "/senha", expect=204, body=body)
+        try:
+            self._passwords.call("PUT", "/senha", expect=204, body=body)
+        except StaError as error:
+            # STA's reason may quote a password.
+            words = error.description
+            for secret in sorted(filter(None, (self._password, new)), key=len, reverse=True):
+                words = words.replace(secret, "***")
+            if words == error.description:
+                raise
+            raise from_reply(error.status, words, has_body=True) from None
 
 
 def _address(path: str, query: Mapping[str, str | int | datetime | Sequence[str] | None]) -> str:

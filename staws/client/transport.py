@@ -29,8 +29,10 @@ class Transport:
         self._adapter = HTTPAdapter(pool_connections=1, pool_maxsize=64)
         # Read once: a Session would scan the environment on every request.
         found = requests.Session().merge_environment_settings(self._url, {}, None, None, None)
-        self._proxies = found["proxies"]
-        self._verify = os.environ.get("SSL_CERT_FILE", True) if found["verify"] is True else found["verify"]
+        # Plain HTTP is for loopback, which a proxy cannot reach, and it would show the proxy the password.
+        self._proxies = found["proxies"] if self._url.lower().startswith("https:") else {}
+        # Never an empty value: requests takes that as "check nothing".
+        self._verify = (os.environ.get("SSL_CERT_FILE") or True) if found["verify"] is True else found["verify"]
 
     def close(self) -> None:
         self._adapter.close()
@@ -88,7 +90,7 @@ def checked(response: requests.Response, expect: int | None) -> Element | None:
     has_body = bool(body.strip())
     result = wire.read_result(bytes(body)) if has_body else None
     if result is not None and (error := wire.read_error(result)):
-        raise from_reply(status if status >= 400 else error[0], error[1], has_body=True)
+        raise from_reply(status if status >= 400 else error[0] or status, error[1], has_body=True)
     if status != expect or (has_body and result is None):
         raise from_reply(status, None, has_body=has_body)
     return result
@@ -102,7 +104,7 @@ def _network_errors() -> Iterator[None]:
     except requests.exceptions.SSLError:
         why = phrase("The TLS connection to STA failed. Check the CA bundle (REQUESTS_CA_BUNDLE).")
         raise StaError(Failure.ATTEMPT, why) from None
-    except requests.exceptions.ProxyError, requests.exceptions.InvalidURL:
+    except requests.exceptions.ProxyError, requests.exceptions.InvalidURL, requests.exceptions.InvalidSchema:
         raise StaError(Failure.LINK, phrase("The proxy did not connect to STA. Check HTTPS_PROXY.")) from None
     except requests.ConnectTimeout:
         raise StaError(Failure.LINK, phrase("STA did not accept a connection in time.")) from None

@@ -69,11 +69,11 @@ def read_days(result: Element) -> int:
 
 
 def read_position(result: Element) -> Position:
-    situation = _text(result, "Situacao").lower()
-    if not situation.startswith("transmiss"):
+    subject, _, situation = _text(result, "Situacao").lower().partition(" ")
+    if not subject.startswith("transmiss"):
         raise ValueError(situation)
     ends = re.findall(r"(\d+)\s*-\s*(\d+)", result.findtext("RangesRecebidos", ""))
-    return Position(tuple(range(int(a), int(b) + 1) for a, b in ends), finished=situation.endswith(" finalizada"))
+    return Position(tuple(range(int(a), int(b) + 1) for a, b in ends), finished=situation == "finalizada")
 
 
 def read_files(result: Element) -> list[StaFile]:
