@@ -3,6 +3,7 @@
 import getpass
 import json
 import os
+import signal
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
@@ -38,21 +39,30 @@ class Command(BaseCommand):
         try:
             if self.needs_database:
                 _check_database()
-            return super().execute(*args, **options)
+            result = super().execute(*args, **options)
+            self.stdout.flush()  # a closed pipe must fail here, not as Python exits
+            return result
         except Refusal as refusal:
             raise CommandError(str(refusal)) from refusal
-        except (db.OperationalError, db.InterfaceError) as error:
+        except db.Error as error:
             raise CommandError(f"The database cannot be used: {error}") from error
-        except KeyboardInterrupt:
+        except UnicodeError as error:
+            raise CommandError("An argument or the input is not UTF-8 text.") from error
+        except KeyboardInterrupt, EOFError:
             raise CommandError("Interrupted.", returncode=130) from None
         except BrokenPipeError:  # as under `| head`
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            return None
+            sys.exit(128 + signal.SIGPIPE)  # never 0: the work may have stopped halfway
+        except OSError as error:
+            raise CommandError(str(error)) from error
 
     @property
     def by(self) -> str:
         """Who is acting, for the event trail."""
-        return f"cli:{os.environ.get('SUDO_USER') or getpass.getuser()}"
+        try:
+            return f"cli:{os.environ.get('SUDO_USER') or getpass.getuser()}"
+        except OSError:  # a container's user may have no name
+            return f"cli:{os.getuid()}"
 
     @staticmethod
     def add_json_option(parser: CommandParser) -> None:
@@ -100,8 +110,8 @@ class ListCommand(Command):
 
     def limited[M: Model](self, rows: QuerySet[M], options: Mapping[str, Any]) -> Iterator[M]:
         limit = options["limit"] if options["limit"] is not None else None if options["json"] else 50
-        if limit is not None and limit < 1:
-            raise CommandError("--limit must be 1 or more.")
+        if limit is not None and not 1 <= limit <= 10**9:
+            raise CommandError("--limit must be from 1 to 1000000000.")
         yield from rows[:limit].iterator(chunk_size=1000)
         if limit and options["limit"] is None and rows[limit:].exists():
             self.stderr.write(f"Only the newest {limit} are shown. Use --limit or --json for more.")

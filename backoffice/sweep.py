@@ -26,7 +26,7 @@ def sweep(kind: str, rows: QuerySet[Any], *, by: str, dry_run: bool, stop: Calla
     for folder in sorted(content.root(kind).glob("*/")):
         if stop():
             break
-        names = {path.name for path in folder.iterdir()}
+        names = {path.name for path in folder.iterdir() if path.info.is_file()}
         stray = {name for name in names if not name.endswith(MARK)}
         for chunk in batched(list(stray), 500, strict=False):
             stray -= set(rows.filter(pk__in=chunk).values_list("pk", flat=True))

@@ -48,10 +48,10 @@ def change(*, key: str, text: str | None, by: str, reason: str = "", seen: int |
     """Set an override, or with no `text` remove it. `seen` is the version that the operator was looking at."""
     setting = find(key)
     value = None if text is None else as_text(setting.parse(text))
-    forget_cached()
-    before = as_text(setting())
     # The row, made if need be, is the lock that puts two changes in order.
     row, made = ConfigOverride.objects.select_for_update().get_or_create(key=setting.key, defaults={"value": ""})
+    forget_cached()
+    before = as_text(setting())
     last = Event.objects.filter(kind=CHANGED, subject=setting.key).order_by("id").last()
     if seen is not None and last and last.pk != seen:
         raise Refusal(phrase("{by} changed {key} while you were editing it. Look again.", by=last.by, key=setting.key))

@@ -51,10 +51,10 @@ class Setting[T]:
     def resolve(self) -> tuple[T, Source]:
         if time.monotonic() > _fresh_until:
             _load()
-        if self.key in _overrides:
+        if stored := _overrides.get(self.key):
             # Only SQL or an import can store a bad value, and it must not stop the workers.
             with contextlib.suppress(Refusal):
-                return self.parse(_overrides[self.key]), "override"
+                return self.parse(stored), "override"
         if text := os.environ.get(self.variable):
             return self.parse(text, name=self.variable), "environment"
         return self.default, "default"

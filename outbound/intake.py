@@ -1,5 +1,6 @@
 """Take a file's bytes into our own storage, exactly as given or as a ZIP."""
 
+import contextlib
 import hashlib
 import os
 import shutil
@@ -32,7 +33,10 @@ class Source:
 
     @classmethod
     def from_path(cls, path: Path, *, key: str | None = None) -> Source:
-        size = path.stat().st_size if path.is_file() else None
+        try:
+            size = path.stat().st_size
+        except OSError:
+            size = None  # reading it gives the reason
         return cls(path.name or str(path), _read_steadily(path), size, key)
 
 
@@ -72,30 +76,37 @@ def store(source: Source, target: Path, *, compress: bool) -> Stored:
     compress = compress and not first.startswith(COMPRESSED)
     try:
         with content.creating(target) as stream:
+            _check_room(target, 0 if compress else source.size or 0)
             if compress:
                 # A fixed date and system, so that the same file always makes the same ZIP.
                 member = zipfile.ZipInfo(name)
                 member.compress_type, member.create_system = zipfile.ZIP_DEFLATED, 0
                 large = source.size is None or source.size > zipfile.ZIP64_LIMIT * 0.9
                 with zipfile.ZipFile(stream, "w") as archive, archive.open(member, "w", force_zip64=large) as inner:
-                    given = _copy(chain([first], chunks), inner)
+                    given = _copy(chain([first], chunks), inner, target)
             else:
-                given = _copy(chain([first], chunks), stream)
+                given = _copy(chain([first], chunks), stream, target)
             size = stream.tell()
-            if shutil.disk_usage(target.parent).free < RESERVE:
-                raise Refusal(phrase("The disk is full."))
         if compress:
             return Stored(f"{name}.zip", size, content.checksum(target), given)
     except OSError as error:
+        with contextlib.suppress(OSError):
+            target.unlink()
         raise Refusal(phrase("It could not be stored: {why}.", why=error.strerror)) from error
     return Stored(name, size, given, None)
 
 
-def _copy(chunks: Iterable[bytes], stream: IO[bytes]) -> str:
+def _check_room(target: Path, size: int) -> None:
+    if shutil.disk_usage(target.parent).free < RESERVE + size:
+        raise Refusal(phrase("The disk is full."))
+
+
+def _copy(chunks: Iterable[bytes], stream: IO[bytes], target: Path) -> str:
     digest, size = hashlib.sha256(), 0
     for chunk in chunks:
         size += len(chunk)
         check_size(size)
+        _check_room(target, len(chunk))
         digest.update(chunk)
         stream.write(chunk)
     return digest.hexdigest()

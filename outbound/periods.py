@@ -11,7 +11,9 @@ def parse_period(text: str) -> str:
     """Takes ISO order, or day and month first as Brazil writes them. Empty text names no period."""
     if not text.strip():
         return ""
-    numbers = re.split(r"\s*[-/.]\s*", text.strip())
+    # BCB's own documents write a month as 202701.
+    spelled = re.sub(r"\A([0-9]{4})([0-9]{2})\Z", r"\1-\2", text.strip())
+    numbers = [number.strip() for number in re.split("[-/.]", spelled, maxsplit=3)]
     if len(numbers[0]) != 4:
         numbers.reverse()
     if len(numbers) in {2, 3} and len(numbers[0]) == 4 and all(n.isdecimal() and len(n) <= 4 for n in numbers):

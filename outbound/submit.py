@@ -111,7 +111,7 @@ def _shared_columns(submission: Submission, file_type: str) -> dict[str, Any]:
 
 
 def _stage(source: Source, shared: dict[str, Any], *, compress: bool) -> Receipt:
-    file = OutboundFile(submission_key=source.key, **shared)
+    file = OutboundFile(submission_key=source.key or None, **shared)
     try:
         stored = store(source, file.path, compress=compress)
     except Refusal as refusal:
@@ -162,14 +162,14 @@ def _enqueue(staged: list[Receipt], submission: Submission) -> list[Receipt]:
             receipt = _repeated(receipt.name, file, earlier)
         elif earlier := next((by_hash[h] for h in file.hashes if h in by_hash), None):
             receipt = _duplicate(receipt.name, earlier)
-        elif not submission.allow_duplicate:
-            by_hash |= dict.fromkeys(file.hashes, file)
+        else:
+            by_hash |= {} if submission.allow_duplicate else dict.fromkeys(file.hashes, file)
+            by_key |= {file.submission_key: file} if file.submission_key else {}
         receipts.append(receipt)
 
     new = [receipt.file for receipt in receipts if receipt.file and not receipt.earlier]
     if submission.together and len(new) < len(receipts):
-        why = phrase("Another file of the same filing was refused, or had been submitted before.")
-        return [each if each.refusal or each.earlier else Receipt(each.name, refusal=why) for each in receipts]
+        return [_without_filing(each) for each in receipts]
     filing = new_id()
     for number, file in enumerate(new, 1):
         file.line, file.ticket = line, ticket
@@ -180,6 +180,16 @@ def _enqueue(staged: list[Receipt], submission: Submission) -> list[Receipt]:
     if submission.corrects and not submission.together:
         release_held_back(new, by=submission.by)
     return receipts
+
+
+def _without_filing(receipt: Receipt) -> Receipt:
+    """Nothing of a refused filing is saved, so no receipt may name one of its records."""
+    if receipt.earlier and receipt.earlier._state.adding:
+        return Receipt(receipt.name, refusal=phrase("It repeats {name}, of the same filing.", name=receipt.earlier))
+    if receipt.refusal or receipt.earlier:
+        return receipt
+    why = phrase("Another file of the same filing was refused, or had been submitted before.")
+    return Receipt(receipt.name, refusal=why)
 
 
 def _repeated(name: str, file: OutboundFile, earlier: OutboundFile) -> Receipt:

@@ -15,8 +15,10 @@ def kept(path: Path, generate: Callable[[], str]) -> str:
         with creating(draft) as stream:
             stream.write(f"{generate()}\n".encode())
         # A link fails if the name exists, so of two processes that start together, both use the first one's key.
-        with contextlib.suppress(FileExistsError):
-            os.link(draft, path)
-        draft.unlink()
+        try:
+            with contextlib.suppress(FileExistsError):
+                os.link(draft, path)
+        finally:
+            draft.unlink()
         sync_folder(path.parent)
     return path.read_text().strip()

@@ -1,15 +1,16 @@
 """Add accounts and replace their passwords; pause and resume accounts and file types."""
 
 import re
+import unicodedata
 
 from django.conf import settings
 from django.db import IntegrityError, transaction
-from django.db.models import Q
 from django.utils import timezone
 
 from backoffice.alerts import close_alert
 from backoffice.encryption import decrypt, encrypt
 from backoffice.events import event, record
+from backoffice.filters import fold
 from backoffice.phrases import Refusal, bounded, phrase
 from config_overrides.catalog import TIMEOUT_SECONDS
 from staws.client import Client
@@ -35,7 +36,7 @@ def find_account(name: str | None) -> Account:
             raise Refusal(phrase("Say which account to use: {names}.", names=names))
         return accounts[0]
     for account in accounts:
-        if account.name.casefold() == name.strip().casefold():
+        if fold(account.name) == fold(name.strip()):
             return account
     raise Refusal(phrase("There is no account named “{name}”. The accounts are: {names}.", name=name, names=names))
 
@@ -52,12 +53,12 @@ def connect(account: Account, *, password: str | None = None) -> Client:
 
 @transaction.atomic
 def add_account(*, name: str, user: str, password: str, by: str) -> Account:
-    name = name.strip()
+    name = unicodedata.normalize("NFC", name.strip())
     if not re.fullmatch(r"\w[\w .-]{0,59}", name):
         raise Refusal(phrase("An account's name has up to 60 letters, digits, spaces, dots or hyphens."))
     user, code = parse_user(user)
     taken = Refusal(phrase("An account with the name {name} or the user {user} exists already.", name=name, user=user))
-    if Account.objects.filter(Q(name__iexact=name) | Q(user__iexact=user)).exists():
+    if any(fold(each.name) == fold(name) or fold(each.user) == fold(user) for each in Account.objects.all()):
         raise taken
     fix_environment()
     institution = Institution.objects.get_or_create(code=code)[0]

@@ -1,6 +1,7 @@
 """STA's environments and their addresses. Free of Django, since the settings use it."""
 
 import ipaddress
+import re
 from urllib.parse import urlsplit
 
 SIMULATOR_PORT = 8900
@@ -20,11 +21,17 @@ def is_loopback(host: str) -> bool:
 
 def check_address(environment: str, variable: str, url: str) -> None:
     """Raises ValueError with a sentence, which never quotes the address: it may hold a password."""
-    parts = urlsplit(url)
-    host = (parts.hostname or "").rstrip(".")
-    if parts.scheme not in {"http", "https"} or not host or parts.username or parts.query or parts.port == 0:
-        raise ValueError(f"{variable} must be an http or https address, with no login or query in it.")
+    malformed = ValueError(f"{variable} must be an http or https address, with no login, space or query in it.")
+    try:
+        parts = urlsplit(url)
+        host, port = (parts.hostname or "").rstrip("."), parts.port
+    except ValueError:
+        raise malformed from None
+    if parts.scheme not in {"http", "https"} or not host or port == 0 or re.search(r"[\s@?#\\]", url):
+        raise malformed
     if is_loopback(host):
+        if environment != "simulator" and port == SIMULATOR_PORT:
+            raise ValueError(f"{variable} is the simulator's address, but STA_ENVIRONMENT is {environment}.")
         return
     if environment == "simulator":
         raise ValueError(f"{variable} must be a loopback address while STA_ENVIRONMENT is simulator.")

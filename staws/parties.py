@@ -9,7 +9,7 @@ _PARTY = re.compile(r"(s-)?([a-z0-9]{5})(?:/?([a-z0-9]{4})(?:\.([\w.-]{1,60}))?)
 
 
 def _match(text: str) -> re.Match[str] | None:
-    return _PARTY.fullmatch(re.sub(r"\s*([/.])\s*", r"\1", text.strip()))
+    return _PARTY.fullmatch(re.sub(" ?([/.]) ?", r"\1", " ".join(text.split())))
 
 
 def parse_user(text: str) -> tuple[str, str]:

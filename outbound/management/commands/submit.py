@@ -47,21 +47,31 @@ class Command(commands.Command):
                 queued.append(file.pk)
                 where = f"{file.file_type} in {settings.STA_ENVIRONMENT}"
                 approval = ", to be sent once approved" if file.needs_approval else ""
-                self.stdout.write(f"{file.pk}  {bounded(file.file_name)} queued as {where}{approval}")
+                self._tell(f"{file.pk}  {bounded(file.file_name)} queued as {where}{approval}")
             else:
                 self.stderr.write(f"{bounded(receipt.name)} was refused. {receipt.refusal}")
         problems = [f"{len(files) - len(queued)} of {len(files)} refused"] if len(queued) < len(files) else []
-        if options["wait"] and queued:
-            from outbound.wait import wait_for_verdicts  # rich is slow to import, and only this needs it
-
-            if unfinished := wait_for_verdicts(queued, self.stdout.write):
-                problems.append(f"{unfinished} of {len(files)} not completed")
+        if options["wait"] and queued and (unfinished := self._wait(queued)):
+            problems.append(f"{unfinished} of {len(files)} not completed")
         if problems:
             raise CommandError(", ".join(problems) + ".")
+
+    def _wait(self, ids: list[str]) -> int:
+        from outbound.wait import wait_for_verdicts  # rich is slow to import, and only this needs it
+
+        try:
+            return wait_for_verdicts(ids, self._tell)
+        except KeyboardInterrupt:
+            raise CommandError("No longer waiting. The files stay queued: see `files`.", returncode=130) from None
+
+    def _tell(self, line: str) -> None:
+        """At once, also into a pipe, and so in order with the refusals."""
+        self.stdout.write(line)
+        self.stdout.flush()
 
 
 def _original(file_id: str | None) -> OutboundFile | None:
     original = OutboundFile.objects.filter(pk=file_id.strip().lower()).first() if file_id else None
     if file_id and not original:
-        raise CommandError(f"There is no file with the id {file_id}.")
+        raise CommandError(f"There is no file with the id {bounded(file_id)}.")
     return original

@@ -25,6 +25,7 @@ class Command(commands.Command):
             self.print_rows(FileType.objects.values(), columns, as_json=options["json"])
             return
         target = find_type(options["name"])
+        unlisted = " It was not a listed type, so check its spelling." if target._state.adding else ""
         change = accounts.pause if action == "pause" else accounts.resume
         change(target=target, by=self.by, reason=options["reason"])
-        self.stdout.write(f"{target} was {action}d.")
+        self.stdout.write(f"{target} was {action}d.{unlisted}")
