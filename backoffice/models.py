@@ -43,9 +43,9 @@ class Event(models.Model):
         default_permissions = ["view"]
         indexes = [
             models.Index(fields=["subject", "id"], name="events_subject"),
-            models.Index(fields=["kind", "id"], name="events_kind"),
-            models.Index(fields=["by", "id"], name="events_by", condition=Q(by__gt="")),
-            models.Index(fields=["at"], name="events_at"),
+            models.Index(fields=["kind", "at", "id"], name="events_kind"),
+            models.Index(fields=["by", "at", "id"], name="events_by", condition=Q(by__gt="")),
+            models.Index(fields=["at", "id"], name="events_at"),
         ]
 
     def __str__(self) -> str:
@@ -87,6 +87,24 @@ class Alert(models.Model):
 
     def __str__(self) -> str:
         return say(self.words)
+
+
+class Preview(models.Model):
+    """The rows that an operator was shown before confirming an operation. See `backoffice.previews`."""
+
+    id = models.TextField(primary_key=True, default=new_id)
+    operation = models.TextField()
+    by = models.TextField()
+    made_at = models.DateTimeField(default=timezone.now)
+    ids = models.JSONField()  # those that it applies to
+    warned = models.JSONField()  # those of them that drew a warning
+    # Each is a list of counts with their phrases.
+    skips = models.JSONField()
+    warnings = models.JSONField()
+
+    class Meta:
+        db_table = "previews"
+        default_permissions = []
 
 
 class Heartbeat(models.Model):

@@ -23,7 +23,7 @@ class OutboundFilter(FilterSet):  # type: ignore[misc]
     until = DayFilter("created_at", "lte", label=_("Submitted until"))
     cause = ChoicesFilter(label=_("Cause"), choices=Cause.choices, method="failed_by")
     period = CharFilter(label=_("Reference period"), method="of_period")
-    dismissed = YesNoFilter(Q(dismissed=True), label=_("Dismissed"))
+    dismissed = YesNoFilter(Q(status=Status.FAILED, dismissed=True), label=_("Dismissed"))
     awaiting_approval = YesNoFilter(AWAITING_APPROVAL, label=_("Awaiting approval"))
 
     def find(self, files: Files, _name: str, text: str) -> Files:

@@ -25,10 +25,12 @@ def _set_up(**kwargs: Any) -> None:
     """`migrate` is all the set-up that a database needs."""
     from backoffice.jobs import install_schedules
     from sta_connector.jobs import JOBS
+    from sta_connector.roles import install_roles
     from staws.file_types import add_known_types
 
     executor = MigrationExecutor(connection)
     if executor.migration_plan(executor.loader.graph.leaf_nodes()):
         return  # only part of the way
     add_known_types()
+    install_roles()
     install_schedules(JOBS)

@@ -93,6 +93,8 @@ Q_CLUSTER = {
 
 DEBUG: bool = env.bool("DEBUG", False)
 ALLOWED_HOSTS: list[str] = env.list("ALLOWED_HOSTS", default=["localhost", "127.0.0.1", "[::1]"])
+DATA_UPLOAD_MAX_NUMBER_FILES = 200  # each is an open file while the request lasts
+MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"  # they name files, so not in a cookie
 ROOT_URLCONF = "sta_connector.urls"
 INSTALLED_APPS = [
     "sta_connector",
@@ -119,6 +121,8 @@ MIDDLEWARE = [
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "sta_connector.middleware.guards",
+    "sta_connector.middleware.uploads",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
 ]

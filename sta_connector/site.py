@@ -1,10 +1,14 @@
 """The admin site. Django's own, with the environment on every page."""
 
+from collections.abc import Callable
+from functools import wraps
 from typing import Any
 
 from django.conf import settings
 from django.contrib import admin
-from django.http import HttpRequest
+from django.core.exceptions import PermissionDenied
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
+from django.template.response import TemplateResponse
 from django.utils.translation import gettext_lazy as _
 
 BANNERS = {
@@ -27,4 +31,29 @@ class ConsoleSite(admin.AdminSite):
         def place(app: dict[str, Any]) -> int:
             return MENU.index(app["app_label"]) if app["app_label"] in MENU else len(MENU)
 
-        return sorted(super().get_app_list(request, app_label), key=place)
+        apps = sorted(super().get_app_list(request, app_label), key=place)
+        return [app | {"name": _("Access")} if app["app_label"] == "auth" else app for app in apps]
+
+    def app_index(self, request: HttpRequest, app_label: str, extra_context: Any = None) -> Any:
+        """The menu is the index of apps."""
+        if not (apps := self.get_app_list(request, app_label)):
+            raise Http404
+        return HttpResponseRedirect(apps[0]["models"][0]["admin_url"])
+
+    def admin_view(self, view: Callable[..., Any], cacheable: bool = False) -> Any:
+        """A refusal keeps the menu and the banner."""
+
+        @wraps(view)
+        def explained(request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+            try:
+                return view(request, *args, **kwargs)
+            except PermissionDenied:
+                return self._problem(request, 403, _("Not allowed"), _("Your role does not allow this."))
+            except Http404:
+                return self._problem(request, 404, _("Not found"), _("There is no such page, or its record is gone."))
+
+        return super().admin_view(explained, cacheable)
+
+    def _problem(self, request: HttpRequest, status: int, title: object, problem: object) -> HttpResponse:
+        context = self.each_context(request) | {"title": title, "problem": problem}
+        return TemplateResponse(request, "console/problem.html", context, status=status)

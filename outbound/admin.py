@@ -1,5 +1,0 @@
-from django.contrib import admin
-
-from outbound.models import OutboundFile
-
-admin.site.register(OutboundFile)

@@ -1,0 +1,1 @@
+from outbound.admin import files  # noqa: F401 (it registers itself)

@@ -1,0 +1,151 @@
+"""People and their roles. Nobody is renamed or deleted, since the trail and the second-person rule go by name."""
+
+from typing import Any
+
+import django.contrib.auth.admin  # noqa: F401 (registers what is replaced below)
+from django import forms
+from django.contrib import admin
+from django.contrib.auth import password_validation
+from django.contrib.auth.forms import UsernameField
+from django.contrib.auth.models import Group, User
+from django.contrib.auth.validators import UnicodeUsernameValidator
+from django.db import transaction
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
+from backoffice.admin.console import ConsoleAdmin
+from backoffice.admin.tasks import Done, ReasonForm, Task
+from backoffice.events import event, record
+from backoffice.phrases import Refusal, phrase, verbatim
+from backoffice.wording import badge
+from sta_connector.admin.logins import subject_of
+from sta_connector.roles import ADMINISTRATOR, ROLES
+
+admin.site.unregister([User, Group])
+
+
+class RolesForm(ReasonForm):
+    email = forms.EmailField(label=_("E-mail"), required=False, max_length=254)
+    roles = forms.MultipleChoiceField(
+        label=_("Roles"),
+        choices=lambda: [(name, f"{role.label}: {role.summary}") for name, role in ROLES.items()],
+        widget=forms.CheckboxSelectMultiple,
+        required=False,
+    )
+
+
+class AccessForm(RolesForm):
+    active = forms.BooleanField(label=_("May log in"), required=False)
+    field_order = ["email", "roles", "active"]
+
+
+class PasswordForm(ReasonForm):
+    password = forms.CharField(
+        label=_("Password"), strip=False, widget=forms.PasswordInput({"autocomplete": "new-password"})
+    )
+    field_order = ["password"]
+
+
+class NewUserForm(PasswordForm, RolesForm):
+    username = UsernameField(label=_("Username"), max_length=150, validators=[UnicodeUsernameValidator()])
+    field_order = ["username", "password", "email", "roles"]
+
+
+def _give_password(user: User, password: str) -> None:
+    try:
+        password_validation.validate_password(password, user)
+    except forms.ValidationError as error:
+        raise Refusal(verbatim(" ".join(error.messages))) from None
+    user.set_password(password)
+
+
+def _add(*, username: str, password: str, email: str, roles: list[str], by: str, reason: str) -> Done:
+    user = User(username=username, email=email, is_staff=True)
+    _give_password(user, password)
+    with transaction.atomic():
+        if User.objects.filter(username__iexact=username).exists():
+            raise Refusal(phrase("A user named {name} exists already.", name=username))
+        user.save()
+        user.groups.set(Group.objects.filter(name__in=roles))
+        words = phrase("User {name} was added. Roles: {roles}.", name=user, roles=", ".join(roles) or "-")
+        record(event("user.added", subject_of(user), words, by=by, reason=reason))
+    return Done(gettext("The user was added."), user)
+
+
+def _access(user: User) -> dict[str, Any]:
+    held = {group.name for group in user.groups.all()} | ({ADMINISTRATOR} if user.is_superuser else set())
+    return {"email": user.email, "roles": [r for r in ROLES if r in held], "active": user.is_active and user.is_staff}
+
+
+@transaction.atomic
+def _set_access(user: User, *, email: str, roles: list[str], active: bool, by: str, reason: str) -> Done:
+    if user.username == by and not (active and ADMINISTRATOR in roles):
+        raise Refusal(phrase("You cannot take away your own access. Ask another administrator."))
+    before = _access(user)
+    user.email, user.is_active, user.is_staff = email, active, True
+    user.is_superuser &= ADMINISTRATOR in roles
+    user.save(update_fields=["email", "is_active", "is_staff", "is_superuser"])
+    user.groups.set(Group.objects.filter(name__in=roles))
+    words = phrase(
+        "The access of {name} was changed. Roles: {roles}; before: {before}. {login}",
+        name=user,
+        roles=", ".join(roles) or "-",
+        before=", ".join(before["roles"]) or "-",
+        login=phrase("They may log in.") if active else phrase("They may not log in."),
+    )
+    data = {"before": before, "after": {"email": email, "roles": roles, "active": active}}
+    record(event("user.changed", subject_of(user), words, by=by, reason=reason, data=data))
+    return Done(gettext("The user's access was saved."))
+
+
+def _reset_password(user: User, *, password: str, by: str, reason: str) -> Done:
+    _give_password(user, password)
+    with transaction.atomic():
+        user.save(update_fields=["password"])
+        words = phrase("The password of {name} was reset.", name=user)
+        record(event("user.password", subject_of(user), words, by=by, reason=reason))
+    return Done(gettext("The password was reset, and the user's sessions have ended."))
+
+
+@admin.register(User)
+class UserAdmin(ConsoleAdmin[User]):
+    ordering = ["username"]
+    list_display = ["username", "email", "description", "badge", "last_login"]
+    facts = ["email", "description", "date_joined", "last_login"]
+    list_tasks = [Task(name="add", label=_("Add user"), permission="auth.add_user", form=NewUserForm, run=_add)]
+    tasks = [
+        Task(
+            name="access",
+            label=_("Change access"),
+            permission="auth.change_user",
+            form=AccessForm,
+            initial=_access,
+            run=_set_access,
+        ),
+        Task(
+            name="password",
+            label=_("Reset the password"),
+            permission="auth.change_user",
+            form=PasswordForm,
+            run=_reset_password,
+        ),
+    ]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[User]:
+        return super().get_queryset(request).prefetch_related("groups")
+
+    @admin.display(description=_("roles"))
+    def description(self, user: User) -> str:
+        return ", ".join(str(ROLES[name].label) for name in _access(user)["roles"])
+
+    @admin.display(description=_("state"))
+    def badge(self, row: User) -> str:
+        return badge("active", gettext("Active")) if _access(row)["active"] else badge("idle", gettext("No access"))
+
+    def subject(self, row: User) -> str:
+        return subject_of(row)
+
+    def find_subject(self, request: HttpRequest, subject: str) -> User | None:
+        return User.objects.filter(username=subject[5:]).first() if subject.startswith("user:") else None

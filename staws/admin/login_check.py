@@ -1,0 +1,36 @@
+"""The button that tests a login. It keeps to what the workers keep to."""
+
+from contextlib import closing
+
+from backoffice.events import event, record
+from backoffice.phrases import Refusal, phrase
+from staws import budget, health
+from staws.accounts import connect, subject_of
+from staws.client import Failure, StaError
+from staws.models import Account
+
+
+def check_login(*, account: Account, by: str) -> None:
+    """Returns only if STA accepted the login."""
+    if account.halted_at:
+        raise Refusal(phrase("STA refused this password, so it is not tried again. Replace it first."))
+    if account.paused_at:
+        raise Refusal(phrase("A paused account makes no request. Resume it first."))
+    with closing(connect(account)) as client:
+        if not budget.spend(account.institution_id, budget.Purpose.RESUME):
+            raise Refusal(phrase("This minute's queries are spent. Try again shortly."))
+        # A password that is not known to work is tried by one request at a time, ours or a worker's.
+        if not health.claim_probe(account):
+            ready, _due, current = health.standings()[account.pk]
+            if not ready or current.encrypted_password != account.encrypted_password:
+                raise Refusal(phrase("The connector is testing this login itself. The result will show here."))
+        record(event("account.tested", subject_of(account), phrase("The login was tested."), by=by))
+        try:
+            client.probe()
+        except StaError as error:
+            if error.failure in {Failure.LOGIN, Failure.FILE}:
+                health.halt(account, error.why)
+            else:
+                health.out_of_reach(account, error.why, throttled=error.failure is Failure.LINK and error.status > 0)
+            raise
+    health.proved(account)
