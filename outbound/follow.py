@@ -63,11 +63,12 @@ class Follower:
         if not files.exists() and not former.exists():
             return
         ready = self._links.ready()
+        stopping = set(files.filter(lease_token="").exclude(stop_request="").values_list("account_id", flat=True))
         for pk, link in ready.items():
             if pk in self._busy:
                 continue
-            # A full batch goes at once. Lesser ones keep to a pace that the budget can sustain.
-            rested = time.monotonic() > self._rested_at[pk]
+            # A full batch goes at once. Lesser ones keep to a pace that the budget can sustain, unless a line waits.
+            rested = time.monotonic() > self._rested_at[pk] or pk in stopping
             with transaction.atomic():
                 batch, old = _claim(pk, now, at_least=1 if rested else MAX_PROTOCOLS)
             if batch or old:

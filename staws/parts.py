@@ -3,6 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 
 from backoffice.run import Interrupted, Run
 from config_overrides.catalog import MAX_TRANSFERS
@@ -35,24 +36,16 @@ def cut(missing: Sequence[range], slots: int) -> list[range]:
 def move_parts(run: Run, missing: Sequence[range], move: Callable[[range], None]) -> None:
     """After an error no further part starts, and it is raised once the parts in flight have ended."""
     parts = deque(cut(missing, MAX_TRANSFERS()))
-    errors: list[Exception] = []
-
-    def drain() -> None:
-        while not errors:
-            try:
-                part = parts.popleft()
-            except IndexError:
-                return
-            try:
-                move(part)
-            except Exception as error:
-                errors.append(error)
-
     if len(parts) == 1:
         move(parts[0])
         return
-    with run.threads(MAX_TRANSFERS()) as pool:
-        for _ in range(min(len(parts), MAX_TRANSFERS())):
-            pool.submit(drain)
+    errors: list[BaseException] = []
+    moving: set[Future[None]] = set()
+    with run.threads(len(parts) or 1) as pool:  # it starts threads only as they are needed
+        while moving or (parts and not errors):
+            while parts and not errors and len(moving) < MAX_TRANSFERS():
+                moving.add(pool.submit(move, parts.popleft()))
+            done, moving = wait(moving, timeout=1, return_when=FIRST_COMPLETED)
+            errors += filter(None, (each.exception() for each in done))
     if errors:
         raise min(errors, key=lambda error: isinstance(error, Interrupted))

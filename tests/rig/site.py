@@ -27,6 +27,17 @@ def clean_environment():
     return {k: v for k, v in os.environ.items() if not k.startswith(unwanted) and not k.lower().endswith("_proxy")}
 
 
+def group_of(process):
+    """The ids of the live processes in the group that `Site.start` made for `process`."""
+    members = []
+    for stat in Path("/proc").glob("[0-9]*/stat"):
+        with contextlib.suppress(OSError):
+            state, _parent, group = stat.read_text().rpartition(")")[2].split()[:3]
+            if int(group) == process.pid and state != "Z":
+                members.append(int(stat.parent.name))
+    return sorted(members)
+
+
 class Site:
     def __init__(self, folder, sta_url, database_url="", **variables):
         self.folder = Path(folder)
@@ -69,12 +80,12 @@ class Site:
     def json(self, *arguments):
         return json.loads(self.run(*arguments, "--json").stdout)
 
-    def start(self, *arguments, **variables):
+    def start(self, *arguments, program=ROOT / "manage.py", **variables):
         """A long-running command in a process group of its own. Its output goes to the file at `.log`."""
         log = self.folder / f"{arguments[0]}-{len(self._processes)}.log"
         with log.open("w") as output:
             process = subprocess.Popen(
-                [sys.executable, ROOT / "manage.py", *map(str, arguments)],
+                [sys.executable, program, *map(str, arguments)],
                 cwd=self.folder,
                 env=self.env | variables,
                 stdin=subprocess.DEVNULL,

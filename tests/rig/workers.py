@@ -14,15 +14,23 @@ class Workers(ExitStack):
         super().__init__()
         self._jobs = [job for job in JOBS if job.name in names or not (names or job.daily)]
         self._seconds = seconds
+        self._threads = []
 
     def __enter__(self):
         stopping = threading.Event()
         for job in self._jobs:
             thread = threading.Thread(target=self._run, args=(job, stopping), daemon=True)
             thread.start()
-            self.callback(thread.join, 30)
+            self._threads.append(thread)
+        self.callback(self.wait)
         self.callback(stopping.set)
         return self
+
+    def wait(self):
+        """Until every run has ended."""
+        for thread in self._threads:
+            thread.join(60)
+            assert not thread.is_alive(), "A job did not end."
 
     def _run(self, job, stopping):
         try:
