@@ -1,0 +1,1 @@
+"""The admin's home page. To add a block to it from another app, see `blocks`."""
