@@ -21,6 +21,7 @@ KIB, MIB = 1024, 1024 * 1024
 SIZES = {(100, 8 * KIB): 90, (8 * KIB, MIB): 8, (2 * MIB, 12 * MIB): 2}
 WORDS = {"file": 94, "reject": 2, "inconsistent": 1, "noverdict": 1, "flaky": 2}
 STUCK = Q(status=Status.PAUSED) | Q(status=Status.FAILED, cause=Cause.ATTEMPTS)
+REGRETTED = Q(status=Status.CANCELLED, checksum__lt="8")  # half of them; the rest stay cancelled
 
 
 def despite_restarts(action):
@@ -87,7 +88,7 @@ class Operator:
                 (PAUSE, under_way),
                 (CANCEL, under_way),
                 (REQUEUE, files.filter(STUCK)),
-                (REQUEUE, files.filter(STUCK | Q(status__in=[Status.CANCELLED, Status.RETRYING]))),
+                (REQUEUE, files.filter(Q(status=Status.RETRYING) | REGRETTED)),
             ]
         )
         self._perform(operation, rows, most=1)

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import signal
 import sys
 import tempfile
 import time
@@ -41,5 +42,6 @@ def play(plan, stack):
 
 
 if __name__ == "__main__":
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the clusters and the database stop too
     with ExitStack() as resources:
         print(json.dumps(play(Plan(**json.loads(sys.argv[1])), resources)))
