@@ -37,6 +37,7 @@ class ProcessedProtocol(models.Model):
         indexes = [
             models.Index(fields=["system", "processed_at"], name="idx_processed_protocols_system"),
             models.Index(fields=["processed_at"], name="idx_processed_protocols_proces"),
+            models.Index(fields=["file_type", "processed_at"], name="processed_protocols_type"),
         ]
 
     def __str__(self) -> str:
@@ -123,6 +124,13 @@ class InboundFile(Leased):
             models.Index(fields=["file_type", "available_at", "id"], name="inbound_files_type"),
             models.Index(fields=["system", "available_at", "id"], name="inbound_files_system"),
             models.Index(fields=["account", "available_at", "id"], name="inbound_files_account"),
+            models.Index(fields=["available_at", "id"], name="inbound_files_dismissed", condition=Q(dismissed=True)),
+            models.Index(
+                fields=["status", "available_at", "id"], name="inbound_files_undismissed", condition=Q(dismissed=False)
+            ),
+            models.Index(
+                fields=["status", "available_at", "id"], name="inbound_files_failing", condition=Q(retry_count__gt=0)
+            ),
             models.Index(fields=["created_at"], name="inbound_files_created_at"),
             models.Index(fields=["origin"], name="inbound_files_origin"),
             models.Index(fields=["checksum"], name="inbound_files_checksum"),

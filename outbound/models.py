@@ -29,6 +29,12 @@ def _only_set(name: str, *fields: str) -> models.Index:
     return models.Index(fields=fields, name=name, condition=Q(**{f"{fields[0]}__isnull": False}))
 
 
+def _failed(name: str, *fields: str) -> models.Index:
+    """An index for lists of failures. It leads with the status, or SQLite would prefer the status's own index."""
+    columns = ["status", *fields, "created_at", "id", "dismissed"]
+    return models.Index(fields=columns, name=name, condition=Q(status=Status.FAILED))
+
+
 class Line(models.Model):
     """The files of one institution and type. This row is the lock for their order and for the duplicate check."""
 
@@ -148,6 +154,19 @@ class OutboundFile(Leased):
             models.Index(fields=["created_at", "id"], name="idx_outbound_files_created_at"),
             models.Index(fields=["file_type", "created_at", "id"], name="outbound_files_type"),
             models.Index(fields=["account", "created_at", "id"], name="outbound_files_account"),
+            models.Index(fields=["period", "created_at", "id"], name="outbound_files_period"),
+            _failed("outbound_files_cause", "cause"),
+            _failed("outbound_files_failed_type", "file_type"),
+            _failed("outbound_files_cause_type", "cause", "file_type"),
+            models.Index(
+                fields=["status", "created_at", "id"], name="outbound_files_dismissed", condition=Q(dismissed=True)
+            ),
+            # Its last columns settle `AWAITING_APPROVAL` without a visit to each row of a backlog.
+            models.Index(
+                fields=["status", "created_at", "id", "needs_approval", "file_type"],
+                name="outbound_files_unapproved",
+                condition=Q(ticket__isnull=False, approved_by=""),
+            ),
             models.Index(fields=["checksum"], name="outbound_files_checksum"),
             models.Index(fields=["name_key"], name="outbound_files_name"),
             models.Index(

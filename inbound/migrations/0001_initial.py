@@ -70,6 +70,7 @@ class Migration(migrations.Migration):
                 "indexes": [
                     models.Index(fields=["system", "processed_at"], name="idx_processed_protocols_system"),
                     models.Index(fields=["processed_at"], name="idx_processed_protocols_proces"),
+                    models.Index(fields=["file_type", "processed_at"], name="processed_protocols_type"),
                 ],
             },
         ),
@@ -146,6 +147,21 @@ class Migration(migrations.Migration):
                     models.Index(fields=["file_type", "available_at", "id"], name="inbound_files_type"),
                     models.Index(fields=["system", "available_at", "id"], name="inbound_files_system"),
                     models.Index(fields=["account", "available_at", "id"], name="inbound_files_account"),
+                    models.Index(
+                        condition=models.Q(("dismissed", True)),
+                        fields=["available_at", "id"],
+                        name="inbound_files_dismissed",
+                    ),
+                    models.Index(
+                        condition=models.Q(("dismissed", False)),
+                        fields=["status", "available_at", "id"],
+                        name="inbound_files_undismissed",
+                    ),
+                    models.Index(
+                        condition=models.Q(("retry_count__gt", 0)),
+                        fields=["status", "available_at", "id"],
+                        name="inbound_files_failing",
+                    ),
                     models.Index(fields=["created_at"], name="inbound_files_created_at"),
                     models.Index(fields=["origin"], name="inbound_files_origin"),
                     models.Index(fields=["checksum"], name="inbound_files_checksum"),

@@ -240,6 +240,50 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="outboundfile",
+            index=models.Index(fields=["period", "created_at", "id"], name="outbound_files_period"),
+        ),
+        migrations.AddIndex(
+            model_name="outboundfile",
+            index=models.Index(
+                condition=models.Q(("status", "failed")),
+                fields=["status", "cause", "created_at", "id", "dismissed"],
+                name="outbound_files_cause",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="outboundfile",
+            index=models.Index(
+                condition=models.Q(("status", "failed")),
+                fields=["status", "file_type", "created_at", "id", "dismissed"],
+                name="outbound_files_failed_type",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="outboundfile",
+            index=models.Index(
+                condition=models.Q(("status", "failed")),
+                fields=["status", "cause", "file_type", "created_at", "id", "dismissed"],
+                name="outbound_files_cause_type",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="outboundfile",
+            index=models.Index(
+                condition=models.Q(("dismissed", True)),
+                fields=["status", "created_at", "id"],
+                name="outbound_files_dismissed",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="outboundfile",
+            index=models.Index(
+                condition=models.Q(("approved_by", ""), ("ticket__isnull", False)),
+                fields=["status", "created_at", "id", "needs_approval", "file_type"],
+                name="outbound_files_unapproved",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="outboundfile",
             index=models.Index(fields=["checksum"], name="outbound_files_checksum"),
         ),
         migrations.AddIndex(
