@@ -10,7 +10,7 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from backoffice.admin.console import ConsoleAdmin
-from backoffice.admin.pages import Notice, draw, url_of
+from backoffice.admin.pages import Notice, draw
 from backoffice.admin.tasks import Done, ReasonForm, Task
 from backoffice.wording import badge, say
 from config_overrides.models import ConfigOverride
@@ -72,13 +72,13 @@ class SettingAdmin(ConsoleAdmin[ConfigOverride]):
 
     def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:
         rows = [
-            (
-                each,
-                as_text(each.value),
-                _source(each),
-                url_of(row := ConfigOverride(each.setting.key)),
-                url_of(row, "set"),
-            )
+            {
+                "key": each.setting.key,
+                "help": say(each.setting.help),
+                "value": as_text(each.value),
+                "source": _source(each),
+                "last_change": each.last_change,
+            }
             for each in standings()
         ]
         return draw(request, "config_overrides/settings.html", title=capfirst(self.opts.verbose_name_plural), rows=rows)

@@ -37,6 +37,6 @@ def columns(pages: ModelAdmin[Any], names: Iterable[Any]) -> list[Column]:
         return attrgetter(name) if hasattr(pages.model, name) else getattr(pages, name)
 
     def named(name: str) -> Column:
-        return Column(name, str(capfirst(label_for_field(name, pages.model, pages))), reader(name))
+        return Column(name, capfirst(str(label_for_field(name, pages.model, pages))), reader(name))
 
     return [each if isinstance(each, Column) else named(each) for each in names]
