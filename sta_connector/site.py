@@ -9,6 +9,7 @@ from django.contrib import admin
 from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.template.response import TemplateResponse
+from django.urls import URLPattern, URLResolver, path
 from django.utils.translation import gettext_lazy as _
 
 BANNERS = {
@@ -22,6 +23,19 @@ MENU = ["outbound", "inbound", "deadlines", "retries", "backoffice", "staws", "c
 class ConsoleSite(admin.AdminSite):
     site_header = site_title = "STA Connector"
     site_url = None
+
+    # The dashboard's modules use this site, so they cannot be imported before it exists.
+
+    def index(self, request: HttpRequest, extra_context: Any = None) -> Any:
+        from sta_connector.dashboard.view import dashboard
+
+        return dashboard(request)
+
+    def get_urls(self) -> list[URLPattern | URLResolver]:
+        from sta_connector.dashboard.urls import urlpatterns
+
+        own = [path(str(each.pattern), self.admin_view(each.callback), name=each.name) for each in urlpatterns]
+        return [*own, *super().get_urls()]
 
     def each_context(self, request: HttpRequest) -> dict[str, Any]:
         environment = {"environment": settings.STA_ENVIRONMENT, "banner": BANNERS[settings.STA_ENVIRONMENT]}

@@ -50,7 +50,7 @@ def outlook(file: OutboundFile) -> Notice:
             lines.append(_("STA is asked again %(when)s.") % {"when": _when(file.follow_at)})
         return _unless_held(file, "follow", Notice("busy", lines))
     if file.status == Status.COMPLETED:
-        return Notice("" if file.sta_code == NO_VERDICT else "good", [verdict(file), _("Nothing more will happen.")])
+        return Notice("" if file.sta_code == NO_VERDICT else "good", [verdict(file)])
     if file.status == Status.FAILED:
         return Notice("bad", [error_words(file), _after_failure(file)])
     if file.held_back:

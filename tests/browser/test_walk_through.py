@@ -52,14 +52,15 @@ def test_upload_pause_requeue_approve_and_download(live, visit, queue):
     act(page, "Pause", "wrong file")
     expect(page.get_by_text("1 paused: dropped.xml")).to_be_visible()
 
-    page.goto("/admin/outbound/outboundfile/?status=failed&cause=attempts&dismissed=no")
+    press(page, "Dashboard", "link")
+    page.locator("a[href*='cause=attempts']").first.click()
     page.get_by_label("All that match").check()
     act(page, "Requeue", "STA is back")
     expect(page.get_by_text("1 requeued: stuck.xml")).to_be_visible()
 
     second = visit("approver")
-    second.goto("/admin/outbound/outboundfile/?awaiting_approval=yes")
-    press(second, "limites.xml", "link")
+    press(second, "Review and approve", "link")
+    second.locator("#result_list").get_by_role("link", name="limites.xml").click()
     with second.expect_download() as download:
         press(second, "Download", "link")
     assert download.value.path().read_bytes() == b"<limites/>"
