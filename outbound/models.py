@@ -167,6 +167,11 @@ class OutboundFile(Leased):
                 name="outbound_files_unapproved",
                 condition=Q(ticket__isnull=False, approved_by=""),
             ),
+            models.Index(
+                fields=["status", "transmitted_at", "created_at"],
+                name="outbound_files_unfinished",
+                condition=Q(completed_at=None),
+            ),
             models.Index(fields=["checksum"], name="outbound_files_checksum"),
             models.Index(fields=["name_key"], name="outbound_files_name"),
             models.Index(

@@ -284,6 +284,14 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="outboundfile",
+            index=models.Index(
+                condition=models.Q(("completed_at", None)),
+                fields=["status", "transmitted_at", "created_at"],
+                name="outbound_files_unfinished",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="outboundfile",
             index=models.Index(fields=["checksum"], name="outbound_files_checksum"),
         ),
         migrations.AddIndex(

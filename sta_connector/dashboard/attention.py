@@ -9,7 +9,6 @@ from backoffice.admin.pages import may_view
 from backoffice.models import Alert
 from inbound.models import InboundFile
 from outbound.models import OutboundFile
-from retries.models import RetryItem
 from sta_connector.dashboard import stoppages, stuck_files
 from sta_connector.dashboard.alerts import open_alerts
 from sta_connector.dashboard.blocks import alerts_in_blocks
@@ -20,18 +19,17 @@ from staws.models import Account, FileType
 # Each source, with the model that one must be allowed to view, and the kinds of alert that would only repeat it.
 SOURCES: list[tuple[Callable[[], Iterator[Concern]], type[Model], list[str]]] = [
     (stoppages.accounts, Account, [HALTED, "account.outage"]),
-    (stoppages.mailboxes, Account, []),
+    (stoppages.mailboxes, Account, ["inbound.unlisted"]),
     (stoppages.paused_types, FileType, []),
-    (stuck_files.failures, OutboundFile, []),
-    (stuck_files.overdue_verdicts, OutboundFile, []),
-    (stuck_files.held, OutboundFile, []),
-    (stuck_files.not_received, InboundFile, []),
-    (stuck_files.undelivered, RetryItem, []),
+    (stuck_files.failures, OutboundFile, ["files.failed"]),
+    (stuck_files.overdue_verdicts, OutboundFile, ["files.no_verdict"]),
+    (stuck_files.held, OutboundFile, ["files.unapproved"]),
+    (stuck_files.not_received, InboundFile, ["inbound.failing", "inbound.gone"]),
 ]
 
 
 def concerns(request: HttpRequest) -> list[Concern]:
-    found, repeats = list(stoppages.workers()), alerts_in_blocks(request)
+    found, repeats = list(stoppages.workers()), ["jobs.stopped", *alerts_in_blocks(request)]
     for source, model, kinds in SOURCES:
         if may_view(request, model):
             found += source()

@@ -11,8 +11,6 @@ from backoffice.admin.pages import url_of
 from backoffice.admin.paging import COUNT_CAP
 from backoffice.wording import digits
 
-EXAMPLES = 3
-
 
 @dataclass(frozen=True)
 class Link:

@@ -6,11 +6,11 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from backoffice.admin.pages import url_of
-from backoffice.jobs import running
 from backoffice.wording import brasilia, say
 from inbound.models import Mailbox
 from sta_connector.dashboard.concern import Concern, Link
 from sta_connector.jobs import JOBS
+from sta_connector.watch.machine import stopped_jobs
 from staws.models import Account, FileType, Pausable
 
 JOB_NAMES = {
@@ -24,9 +24,8 @@ JOB_NAMES = {
 
 
 def workers() -> Iterator[Concern]:
-    alive = running()
-    stopped = [str(JOB_NAMES.get(job.name, job.name)) for job in JOBS if not job.daily and job.name not in alive]
-    if not alive:
+    stopped = [str(JOB_NAMES.get(name, name)) for name in stopped_jobs(JOBS)]
+    if len(stopped) == sum(not job.daily for job in JOBS):
         advice = _("Nothing is sent, followed or received. Start them with “sta-connector serve” or “qcluster”.")
         yield Concern("bad", _("The workers are not running"), advice)
     elif stopped:
@@ -36,7 +35,7 @@ def workers() -> Iterator[Concern]:
 
 def accounts() -> Iterator[Concern]:
     for account in Account.objects.exclude(halted_at=None, paused_at=None, down_since=None):
-        facts, page = {"name": account.name, "why": say(account.trouble)}, Link(_("Open account"), url_of(account))
+        facts, page = {"name": account.name, "why": say(account.trouble)}, Link(_("See account"), url_of(account))
         if account.halted_at:
             advice = _("Since %(time)s, and until its password is replaced. %(why)s")
             facts["time"] = brasilia(account.halted_at)
@@ -53,13 +52,13 @@ def mailboxes() -> Iterator[Concern]:
     working = Mailbox.objects.filter(account__halted_at=None, account__paused_at=None, account__down_since=None)
     for mailbox in working.filter(error__isnull=False).select_related("account"):
         title = _("Account %(name)s cannot list its inbound files") % {"name": mailbox.account.name}
-        yield Concern("bad", title, say(mailbox.error), action=Link(_("Open account"), url_of(mailbox.account)))
+        yield Concern("bad", title, say(mailbox.error), action=Link(_("See account"), url_of(mailbox.account)))
 
 
 def paused_types() -> Iterator[Concern]:
     for kind in FileType.objects.exclude(paused_at=None):
         title = _("Type %(name)s is paused") % {"name": kind.name}
-        yield Concern("warn", title, _who_and_why(kind), action=Link(_("Open type"), url_of(kind)))
+        yield Concern("warn", title, _who_and_why(kind), action=Link(_("See type"), url_of(kind)))
 
 
 def _who_and_why(row: Pausable) -> str:

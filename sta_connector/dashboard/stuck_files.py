@@ -1,7 +1,7 @@
 """Files that will not move until a person acts. Each concern opens the list from which to act."""
 
 from collections.abc import Iterator
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import partial
 
 from django.db.models import Q
@@ -18,10 +18,9 @@ from outbound.lines import AWAITING_APPROVAL
 from outbound.models import OutboundFile
 from outbound.statuses import Cause, Status
 from outbound.totals import FailureGroup, failure_groups
-from retries.models import ItemType, RetryItem, State
-from sta_connector.dashboard.concern import EXAMPLES, Concern, Link, capped_count, list_url
+from sta_connector.dashboard.concern import Concern, Link, capped_count, list_url
 
-TYPES_SHOWN = 8
+TYPES_SHOWN, EXAMPLES = 8, 3
 ADVICE: dict[str, object] = {
     Cause.REJECTED: gettext_lazy("Each needs a corrected file: the same content would be rejected again."),
     Cause.INCONSISTENT: gettext_lazy("Check the files, then requeue them."),
@@ -54,20 +53,25 @@ def failures() -> Iterator[Concern]:
 def overdue_verdicts() -> Iterator[Concern]:
     hours, at_sta = VERDICT_HOURS(), [Status.UPLOADED, Status.PROCESSING]
     limit = timezone.now() - timedelta(hours=hours)
-    # The submission time is what the index can seek to. It also stands in where a row does not say when it was sent.
-    late = OutboundFile.objects.filter(Q(transmitted_at__lt=limit) | Q(transmitted_at=None), created_at__lt=limit)
+    # An imported row may not say when it was sent. No such file has finished, but saying so picks the small index.
+    sent_long_ago = Q(transmitted_at__lt=limit) | Q(transmitted_at=None, created_at__lt=limit)
+    late = OutboundFile.objects.filter(sent_long_ago, completed_at=None).order_by("transmitted_at")
     if count := capped_count(late.filter(status__in=at_sta)):
-        # A query for each status reads its index in order, where one for both would sort them all.
-        files = [file for status in at_sta for file in late.filter(status=status).order_by("created_at")[:EXAMPLES]]
-        oldest = sorted(files, key=lambda file: file.created_at)[:EXAMPLES]
+        # A query for each status reads the index in order, where one for both would sort them all.
+        files = [file for status in at_sta for file in late.filter(status=status)[:EXAMPLES]]
+        oldest = sorted(files, key=_sent_at)[:EXAMPLES]
         yield Concern(
             "warn",
             ngettext("No verdict after %d hour", "No verdict after %d hours", hours) % hours,
             _("They are still followed. Ask BCB about them, and do not send them again."),
             count,
-            [Link(file.file_name, url_of(file), brasilia(file.transmitted_at or file.created_at)) for file in oldest],
+            [Link(file.file_name, url_of(file), brasilia(_sent_at(file))) for file in oldest],
             Link(_("See files at STA"), list_url(OutboundFile, status=",".join(at_sta))),
         )
+
+
+def _sent_at(file: OutboundFile) -> datetime:
+    return file.transmitted_at or file.created_at
 
 
 def held() -> Iterator[Concern]:
@@ -84,7 +88,7 @@ def not_received() -> Iterator[Concern]:
     for tone, title, advice, terms in [
         (
             "bad",
-            _("Inbound files that keep failing"),
+            _("Inbound files whose download failed"),
             _("Their downloads are tried again by themselves. Each file's page says what went wrong."),
             {"failing": "yes"},
         ),
@@ -103,12 +107,3 @@ def not_received() -> Iterator[Concern]:
     ]:
         if count := capped_count(InboundFilter(terms, inbound.InboundFile.objects.all()).qs):
             yield Concern(tone, title, advice, count, action=Link(_("Review"), list_url(inbound.InboundFile, **terms)))
-
-
-def undelivered() -> Iterator[Concern]:
-    # An upload that is out of attempts shows as a failed file.
-    kinds = [kind for kind in ItemType if kind != ItemType.UPLOAD]
-    if count := capped_count(RetryItem.objects.filter(state=State.EXHAUSTED, item_type__in=kinds)):
-        advice = _("Callbacks, webhooks or e-mail that never arrived. Mend the receiver, then retry them.")
-        action = Link(_("Review and retry"), list_url(RetryItem, state=State.EXHAUSTED))
-        yield Concern("bad", _("Deliveries out of attempts"), advice, count, action=action)

@@ -8,9 +8,11 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from backoffice.admin.pages import draw, may_view
+from backoffice.models import Alert
 from inbound.models import InboundFile
 from outbound.models import OutboundFile
 from sta_connector.dashboard import activity, attention, first_steps, history
+from sta_connector.dashboard.alerts import all_alerts
 from sta_connector.dashboard.blocks import blocks
 from sta_connector.dashboard.periods import PERIODS
 from staws.models import Account
@@ -36,6 +38,7 @@ def _context(request: HttpRequest) -> dict[str, Any]:
         "period": period,
         "periods": PERIODS,
         "concerns": attention.concerns(request),
+        "all_alerts": may_view(request, Alert) and all_alerts(),
         "sees_all": attention.sees_all(request),
         "urgent_blocks": urgent,
         "calm_blocks": [block for block in added if block not in urgent],

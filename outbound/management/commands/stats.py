@@ -6,6 +6,7 @@ from backoffice.commands import ListCommand
 from outbound.filters import OutboundFilter
 from outbound.models import OutboundFile
 from outbound.statuses import Status
+from outbound.totals import by_status
 
 
 class Command(ListCommand):
@@ -13,7 +14,11 @@ class Command(ListCommand):
     filter_set = OutboundFilter
 
     def handle(self, *args: Any, **options: Any) -> None:
-        groups = self.matching(OutboundFile.objects.all(), options).values("status")
-        found = {row["status"]: row for row in groups.annotate(files=Count("*"), bytes=Sum("file_size"))}
-        rows = (found.get(status, {"status": status, "files": 0, "bytes": 0}) for status in Status.values)
+        matching = self.matching(OutboundFile.objects.all(), options)
+        if matching.query.has_filters():
+            groups = matching.values_list("status").annotate(files=Count("*"), size=Sum("file_size"))
+            found = dict.fromkeys(Status.values, (0, 0)) | {status: (files, size) for status, files, size in groups}
+        else:
+            found = by_status()
+        rows = ({"status": status, "files": files, "bytes": size} for status, (files, size) in found.items())
         self.print_rows(rows, ["status", "files", "bytes"], as_json=options["json"])
