@@ -1,0 +1,17 @@
+"""Retention removes completed files. The occurrence that they met must not then look missed."""
+
+from collections.abc import Sequence
+
+from backoffice.models import Event
+from deadlines.models import Occurrence
+from deadlines.standing import standings
+from outbound.models import OutboundFile
+
+
+def keep_receipts(events: Sequence[Event]) -> None:
+    """A file's `pruned` event is recorded while its row is still there."""
+    if ids := [each.subject for each in events if each.kind == "file.pruned"]:
+        for standing in standings(Occurrence.objects.named_by(OutboundFile.objects.filter(pk__in=ids))):
+            if filing := standing.accepted:
+                receipt = {"at": filing.at.isoformat(), "verdict": filing.verdict}
+                Occurrence.objects.filter(pk=standing.occurrence.pk).update(receipt=receipt)
