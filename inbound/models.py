@@ -124,6 +124,10 @@ class InboundFile(Leased):
             models.Index(fields=["file_type", "available_at", "id"], name="inbound_files_type"),
             models.Index(fields=["system", "available_at", "id"], name="inbound_files_system"),
             models.Index(fields=["account", "available_at", "id"], name="inbound_files_account"),
+            # Without these, a rare status is sought among all the files of a large type, system or account.
+            models.Index(fields=["status", "file_type", "available_at", "id"], name="inbound_files_status_type"),
+            models.Index(fields=["status", "system", "available_at", "id"], name="inbound_files_status_system"),
+            models.Index(fields=["status", "account", "available_at", "id"], name="inbound_files_status_account"),
             models.Index(fields=["available_at", "id"], name="inbound_files_dismissed", condition=Q(dismissed=True)),
             models.Index(
                 fields=["status", "available_at", "id"], name="inbound_files_undismissed", condition=Q(dismissed=False)

@@ -155,17 +155,20 @@ class OutboundFile(Leased):
             models.Index(fields=["file_type", "created_at", "id"], name="outbound_files_type"),
             models.Index(fields=["account", "created_at", "id"], name="outbound_files_account"),
             models.Index(fields=["period", "created_at", "id"], name="outbound_files_period"),
+            # Without these, a rare status is sought among all the files of a large type, system or account.
+            models.Index(fields=["status", "file_type", "created_at", "id"], name="outbound_files_status_type"),
+            models.Index(fields=["status", "source_system", "created_at", "id"], name="outbound_files_status_system"),
+            models.Index(fields=["status", "account", "created_at", "id"], name="outbound_files_status_account"),
             _failed("outbound_files_cause", "cause"),
-            _failed("outbound_files_failed_type", "file_type"),
             _failed("outbound_files_cause_type", "cause", "file_type"),
             models.Index(
                 fields=["status", "created_at", "id"], name="outbound_files_dismissed", condition=Q(dismissed=True)
             ),
             # Its last columns settle `AWAITING_APPROVAL` without a visit to each row of a backlog.
             models.Index(
-                fields=["status", "created_at", "id", "needs_approval", "file_type"],
-                name="outbound_files_unapproved",
-                condition=Q(ticket__isnull=False, approved_by=""),
+                fields=["status", "approved_by", "created_at", "id", "needs_approval", "file_type", "ticket"],
+                name="outbound_files_approval",
+                condition=Q(ticket__isnull=False),
             ),
             models.Index(
                 fields=["status", "transmitted_at", "created_at"],

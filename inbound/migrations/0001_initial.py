@@ -148,6 +148,13 @@ class Migration(migrations.Migration):
                     models.Index(fields=["system", "available_at", "id"], name="inbound_files_system"),
                     models.Index(fields=["account", "available_at", "id"], name="inbound_files_account"),
                     models.Index(
+                        fields=["status", "file_type", "available_at", "id"], name="inbound_files_status_type"
+                    ),
+                    models.Index(fields=["status", "system", "available_at", "id"], name="inbound_files_status_system"),
+                    models.Index(
+                        fields=["status", "account", "available_at", "id"], name="inbound_files_status_account"
+                    ),
+                    models.Index(
                         condition=models.Q(("dismissed", True)),
                         fields=["available_at", "id"],
                         name="inbound_files_dismissed",

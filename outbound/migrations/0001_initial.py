@@ -244,18 +244,24 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="outboundfile",
+            index=models.Index(fields=["status", "file_type", "created_at", "id"], name="outbound_files_status_type"),
+        ),
+        migrations.AddIndex(
+            model_name="outboundfile",
             index=models.Index(
-                condition=models.Q(("status", "failed")),
-                fields=["status", "cause", "created_at", "id", "dismissed"],
-                name="outbound_files_cause",
+                fields=["status", "source_system", "created_at", "id"], name="outbound_files_status_system"
             ),
+        ),
+        migrations.AddIndex(
+            model_name="outboundfile",
+            index=models.Index(fields=["status", "account", "created_at", "id"], name="outbound_files_status_account"),
         ),
         migrations.AddIndex(
             model_name="outboundfile",
             index=models.Index(
                 condition=models.Q(("status", "failed")),
-                fields=["status", "file_type", "created_at", "id", "dismissed"],
-                name="outbound_files_failed_type",
+                fields=["status", "cause", "created_at", "id", "dismissed"],
+                name="outbound_files_cause",
             ),
         ),
         migrations.AddIndex(
@@ -277,9 +283,9 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="outboundfile",
             index=models.Index(
-                condition=models.Q(("approved_by", ""), ("ticket__isnull", False)),
-                fields=["status", "created_at", "id", "needs_approval", "file_type"],
-                name="outbound_files_unapproved",
+                condition=models.Q(("ticket__isnull", False)),
+                fields=["status", "approved_by", "created_at", "id", "needs_approval", "file_type", "ticket"],
+                name="outbound_files_approval",
             ),
         ),
         migrations.AddIndex(
