@@ -23,7 +23,7 @@ class Mishaps:
         deck = [name for name in self._plan.mishaps if self._postgres or name != "restart_database"]
         while deck:
             for name in self._random.sample(deck, len(deck)):
-                if enough.is_set() and len(self.seen) == len(deck):
+                if len(self.seen) == len(deck) and (enough.is_set() or not self._plan.repeat_mishaps):
                     return
                 time.sleep(self._plan.calm_seconds * self._random.uniform(0.5, 1.5))
                 getattr(self, name)(self._random.randrange(self._plan.nodes))

@@ -21,6 +21,7 @@ class Plan:
     # The share of requests that meets each of the simulator's faults.
     fault_share: float = 0.015
     mishaps: tuple[str, ...] = ("kill_worker", "freeze", "kill_node", "restart_database", "outage")
+    repeat_mishaps: bool = True
     calm_seconds: float = 5  # between two mishaps
     submit_seconds: float = 90  # over which the files arrive, both ways
     limit_seconds: float = 900

@@ -43,6 +43,7 @@ class Storm:
     def weather(self, mishaps, *, deadline):
         wait_until(lambda: "upload" in jobs.running(), 60)
         self._faults(self._plan.fault_share)
+        self._sim.fail_next("upload", "lose_reply", times=4)  # so that even a small round meets the worst fault
         enough, calm = threading.Event(), threading.Event()
         with ThreadPoolExecutor() as pool:
             try:
@@ -59,7 +60,7 @@ class Storm:
                 calm.set()
             operating.result()
         self._faults(0)
-        while not despite_restarts(self._settled) and time.monotonic() < deadline:
+        while not (despite_restarts(self._settled) or mishaps.exited()) and time.monotonic() < deadline:
             time.sleep(0.5)
         return self._report(mishaps)
 

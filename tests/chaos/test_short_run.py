@@ -1,5 +1,6 @@
 """`make chaos` in small."""
 
+import json
 from dataclasses import replace
 
 import pytest
@@ -14,6 +15,7 @@ SHORT = Plan(
     poll_seconds=1,
     fault_share=0.03,
     calm_seconds=1,
+    repeat_mishaps=False,
     submit_seconds=6,
     limit_seconds=180,
 )
@@ -23,7 +25,7 @@ SHORT = Plan(
 def test_faults_break_no_promise(postgres):
     mishaps = ("freeze", "kill_node", "restart_database") if postgres else ("freeze", "kill_node")
     report = play(replace(SHORT, postgres=postgres, nodes=2 if postgres else 1, mishaps=mishaps))
-    assert {what: cases for what, cases in report["broken"].items() if cases} == {}
+    assert not any(report["broken"].values()), json.dumps(report, indent=1)
     assert report["seen"]["mishaps"].keys() == set(mishaps)
     assert report["seen"]["faults"]["lose_reply"]
 

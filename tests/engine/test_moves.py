@@ -128,6 +128,7 @@ class Life(RuleBasedStateMachine):
         assert statuses[-1] == self.file.status
 
 
+@pytest.mark.once
 def test_every_life_of_a_file_is_sound(queue):
     file = queue()
 

@@ -3,9 +3,11 @@ from datetime import timedelta
 import pytest
 
 from outbound.follow import follow_now, interval
+from outbound.intake import Source
 from outbound.models import OutboundFile
 from outbound.requeue import REQUEUE, RESEND_REJECTED
 from outbound.statuses import Cause, Status
+from outbound.submit import Submission, submit
 from staws.accounts import connect
 from tests.rig.files import act, reaches, sent, until
 from tests.rig.site import wait_until
@@ -80,9 +82,10 @@ def test_a_rejected_file_is_resent_only_by_its_own_action(live, queue):
         wait_until(lambda: len(sent(live)) == 2)
 
 
-def test_one_foreign_protocol_does_not_stop_the_other_99(live, queue, account, alerts):
+def test_one_foreign_protocol_does_not_stop_the_other_99(live, account, alerts):
     live.add_user("999990001.other", "password")
-    files = [queue() for _ in range(100)]
+    sources = [Source("file.xml", [b"%d" % number]) for number in range(100)]
+    files = [each.file for each in submit(sources, Submission(account=account, file_type="ACOS010", by="submitter"))]
     for file, user in zip(files, ["999990001.other", *[account.user] * 99], strict=True):
         protocol = live.file_by_hand(user, file.path.read_bytes(), file_type="ACOS010", name="file.xml")
         columns = {"protocol": protocol, "protocol_open": True, "follow_at": file.created_at, "ticket": None}
