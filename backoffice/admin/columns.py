@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 from operator import attrgetter, methodcaller
 from typing import Any
 
@@ -25,6 +25,8 @@ class Column:
         value = self.read(row)
         if isinstance(value, datetime):
             return brasilia(value)
+        if isinstance(value, date):
+            return f"{value:%d/%m/%Y}"
         if isinstance(value, bool):
             return _("Yes") if value else _("No")
         return "" if value is None else value

@@ -1,5 +1,6 @@
 """A change that asks its questions in a form, such as pausing an account or attaching a protocol."""
 
+import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -49,12 +50,18 @@ class Task[M: Model]:
     intro: object = ""
     initial: Callable[[M], dict[str, Any]] = lambda row: {}
     applies: Callable[[M], object] = lambda row: True  # whether the row's page offers it
+    overwrites: bool = False  # its form holds the row's values, so a stale one would undo a colleague's change
     asks: bool = True  # False where its button is all that it takes
 
 
 def ask(task: Task[Any], request: HttpRequest, model: type[Model], row: Model | None = None) -> HttpResponse:
     back = url_of(row) if row else url_of(model, "changelist")
-    form = task.form(request.POST if request.method == "POST" else None, initial=task.initial(row) if row else {})
+    initial = task.initial(row) if row else {}
+    version = hashlib.sha256(repr(initial).encode()).hexdigest() if task.overwrites else ""
+    if request.POST.get("version", version) != version:
+        messages.error(request, _("Someone changed this while you were editing it. Nothing was saved: look again."))
+        return HttpResponseRedirect(request.path)
+    form = task.form(request.POST if request.method == "POST" else None, initial=initial)
     page = {"title": f"{task.label}: {row}" if row else task.label, "label": task.label}
     if form.is_valid():
         try:
@@ -70,4 +77,6 @@ def ask(task: Task[Any], request: HttpRequest, model: type[Model], row: Model | 
                 return draw(request, "console/secret.html", status=200, done=done, back=back, **page)
             messages.success(request, str(done.message))
             return HttpResponseRedirect(back)
-    return draw(request, "console/form.html", status=200, form=form, intro=task.intro, back=back, **page)
+    return draw(
+        request, "console/form.html", status=200, form=form, version=version, intro=task.intro, back=back, **page
+    )

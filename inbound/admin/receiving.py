@@ -65,6 +65,7 @@ AccountAdmin.extend(
                 "for colleagues and other tools too. Matching files that wait at STA are downloaded at once."
             ),
             initial=lambda account: forms.model_to_dict(_choice(account), ["systems", "file_types", "everything"]),
+            overwrites=True,
             run=_choose,
         ),
         Task[Account](

@@ -7,6 +7,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from backoffice.admin.pages import draw, url_of
+from backoffice.models import Event
 from backoffice.wording import say
 from outbound.models import OutboundFile
 from outbound.statuses import AT_STA, Status
@@ -31,6 +32,12 @@ def verdict(file: OutboundFile) -> str:
     return _("It was recorded as completed, without STA's state.")
 
 
+def _adoption(file: OutboundFile) -> Event | None:
+    """If its protocol was filed by hand, the event that says so, with STA's hash where that differs from ours."""
+    adoptions = Event.objects.filter(subject=file.pk, kind="file.adopted").order_by("-id")
+    return next((each for each in adoptions if file.protocol in each.message), None)
+
+
 def receipt(request: HttpRequest, file: OutboundFile) -> HttpResponse:
     if not has_receipt(file):
         raise Http404
@@ -41,6 +48,7 @@ def receipt(request: HttpRequest, file: OutboundFile) -> HttpResponse:
         title=_("Receipt for protocol %(protocol)s") % {"protocol": file.protocol},
         file=file,
         verdict=verdict(file),
+        adoption=_adoption(file),
         history=[state | {"at": state["at"] and datetime.fromisoformat(state["at"])} for state in history],
         now=timezone.now(),
         back=url_of(file),

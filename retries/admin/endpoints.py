@@ -69,6 +69,7 @@ def _edit(kind: str, form: type[forms.Form]) -> Task[Endpoint]:
         form=form,
         initial=forms.model_to_dict,
         applies=lambda endpoint: endpoint.kind == kind,
+        overwrites=True,
         run=_save,
     )
 

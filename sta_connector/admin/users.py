@@ -122,6 +122,7 @@ class UserAdmin(ConsoleAdmin[User]):
             permission="auth.change_user",
             form=AccessForm,
             initial=_access,
+            overwrites=True,
             run=_set_access,
         ),
         Task(

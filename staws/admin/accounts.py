@@ -54,6 +54,9 @@ def standstill(account: Account) -> Notice | None:
             return Notice("bad", [words % {"name": account}, say(account.trouble)])
         case Account.State.PAUSED:
             return Notice("warn", [why_paused(account), gettext("Nothing is sent or asked until it is resumed.")])
+        case Account.State.ROTATING:
+            words = gettext("Account %(name)s is changing its password at BCB. Its work goes on once that is settled.")
+            return Notice("warn", [words % {"name": account}])
         case Account.State.WAITING:
             words = gettext("Account %(name)s cannot reach STA. Its work goes on by itself once STA answers.")
             return Notice("warn", [words % {"name": account}, say(account.trouble)])
@@ -64,7 +67,7 @@ def standstill(account: Account) -> Notice | None:
 class AccountAdmin(ConsoleAdmin[Account]):
     ordering = ["name"]
     list_display = ["name", "user", "badge", "proved_at", "reason"]
-    facts = ["user", "institution", "created_at", "proved_at", "halted_at", "down_since"]
+    facts = ["user", "institution", "created_at", "proved_at", "password_expires_on", "halted_at", "down_since"]
     list_tasks = [Task(name="add", label=_("Add account"), permission="staws.add_account", form=AccountForm, run=_add)]
     tasks = [
         Task(
@@ -104,4 +107,4 @@ class AccountAdmin(ConsoleAdmin[Account]):
         return standstill(row)
 
     def changing(self, row: Account) -> bool:
-        return row.state in {Account.State.UNTESTED, Account.State.WAITING}
+        return row.state in {Account.State.UNTESTED, Account.State.WAITING, Account.State.ROTATING}

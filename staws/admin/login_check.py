@@ -16,6 +16,8 @@ def check_login(*, account: Account, by: str) -> None:
         raise Refusal(phrase("STA refused this password, so it is not tried again. Replace it first."))
     if account.paused_at:
         raise Refusal(phrase("A paused account makes no request. Resume it first."))
+    if account.encrypted_next_password:
+        raise Refusal(phrase("Its password is being changed at BCB. Try again once that is settled."))
     with closing(connect(account)) as client:
         if not budget.spend(account.institution_id, budget.Purpose.RESUME):
             raise Refusal(phrase("This minute's queries are spent. Try again shortly."))

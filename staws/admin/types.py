@@ -83,6 +83,7 @@ class FileTypeAdmin(ConsoleAdmin[FileType]):
             permission="staws.change_filetype",
             form=PolicyForm,
             initial=lambda kind: forms.model_to_dict(kind, POLICY),
+            overwrites=True,
             run=_save,
         ),
         *pausing("staws.pause_filetype", _("Files of a paused type wait. Those already at STA are still followed.")),

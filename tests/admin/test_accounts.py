@@ -1,3 +1,5 @@
+import re
+
 from backoffice.admin.pages import url_of
 from backoffice.models import Event
 from staws import budget, health
@@ -33,12 +35,14 @@ def test_a_refused_password_halts_the_account_and_is_not_tried_again(administrat
     assert "STA accepted the login" in try_login(administrator, account)
 
 
-def test_a_login_is_not_tested_beside_a_workers_probe_or_past_the_budget(administrator, sim, account):
+def test_a_login_is_not_tested_beside_a_probe_past_the_budget_or_during_a_rotation(administrator, sim, account):
     assert health.claim_probe(account)
     assert "testing this login itself" in try_login(administrator, account)
     while budget.spend(INSTITUTION, budget.Purpose.RESUME):
         pass
     assert "queries are spent" in try_login(administrator, account)
+    Account.objects.update(encrypted_next_password=account.encrypted_password)
+    assert "being changed at BCB" in try_login(administrator, account)
     assert not any(sim.ledger()["requests"].values())
 
 
@@ -66,6 +70,18 @@ def test_a_types_policy_is_changed_on_record(administrator):
         "needs_approval": [True, False],
         "final_state": [None, 20],
     }
+
+
+def test_a_stale_form_does_not_turn_approval_off(administrator):
+    edit = url_of(FileType.objects.get(name="ACOS010"), "edit")
+
+    def opened():
+        return {"version": re.search('name="version" value="(.*?)"', administrator.get(edit).text)[1]}
+
+    first, second = opened(), opened()
+    administrator.post(edit, first | {"needs_approval": "on"})
+    assert "Someone changed this" in words(administrator.post(edit, second | {"compress": "on"}, follow=True))
+    assert FileType.objects.values_list("needs_approval", "compress").get(name="ACOS010") == (True, False)
 
 
 def test_no_type_takes_over_anothers_name_or_code(administrator):

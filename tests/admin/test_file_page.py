@@ -1,3 +1,5 @@
+import hashlib
+
 import pytest
 from django.utils import timezone
 
@@ -9,6 +11,7 @@ from staws import accounts
 from staws.models import FileType
 from tests.rig.console import buttons, failed, session, words
 from tests.rig.files import reaches
+from tests.rig.site import USER
 from tests.rig.workers import Workers
 
 
@@ -54,6 +57,15 @@ def test_the_timeline_and_the_receipt_tell_a_real_sending(live, operator, queue)
     assert story.count("STA state 35") == 1
     receipt = words(operator.get(url_of(file, "receipt")))
     assert all(fact in receipt for fact in (file.protocol, file.checksum, "BCB accepted it", "Simulator"))
+
+
+def test_the_receipt_of_a_filing_made_by_hand_gives_the_hash_that_sta_has(live, operator, queue):
+    file = queue()
+    protocol = live.file_by_hand(USER, b"other bytes", file_type="ACOS010", name="by hand.zip")
+    operator.post(url_of(file, "attach"), {"protocol": protocol, "other_bytes": "on"})
+    with Workers():
+        reaches(file, Status.COMPLETED)
+    assert hashlib.sha256(b"other bytes").hexdigest() in words(operator.get(url_of(file, "receipt")))
 
 
 def test_a_download_is_an_attachment_and_is_on_record(operator, queue):

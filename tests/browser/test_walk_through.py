@@ -59,7 +59,7 @@ def test_upload_pause_requeue_approve_and_download(live, visit, queue):
     expect(page.get_by_text("1 requeued: stuck.xml")).to_be_visible()
 
     second = visit("approver")
-    press(second, "Review and approve", "link")
+    second.get_by_role("link", name="Review and approve").click()
     second.locator("#result_list").get_by_role("link", name="limites.xml").click()
     with second.expect_download() as download:
         press(second, "Download", "link")
