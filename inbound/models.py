@@ -129,8 +129,9 @@ class InboundFile(Leased):
             models.Index(fields=["status", "system", "available_at", "id"], name="inbound_files_status_system"),
             models.Index(fields=["status", "account", "available_at", "id"], name="inbound_files_status_account"),
             models.Index(fields=["available_at", "id"], name="inbound_files_dismissed", condition=Q(dismissed=True)),
+            # SQLite uses it only for a condition that is spelled the same, so this is the filter's own spelling.
             models.Index(
-                fields=["status", "available_at", "id"], name="inbound_files_undismissed", condition=Q(dismissed=False)
+                fields=["status", "available_at", "id"], name="inbound_files_to_fetch", condition=~Q(dismissed=True)
             ),
             models.Index(
                 fields=["status", "available_at", "id"], name="inbound_files_failing", condition=Q(retry_count__gt=0)

@@ -148,7 +148,7 @@ class OutboundFile(Leased):
         ]
         indexes = [
             models.Index(fields=["protocol"], name="idx_outbound_files_protocol"),
-            models.Index(fields=["status", "created_at", "id"], name="idx_outbound_files_status"),
+            models.Index(fields=["status", "created_at", "id", "dismissed"], name="idx_outbound_files_status"),
             # Django allows 30 characters, two fewer than the original name had.
             models.Index(fields=["source_system", "created_at", "id"], name="idx_outbound_files_source_syst"),
             models.Index(fields=["created_at", "id"], name="idx_outbound_files_created_at"),

@@ -160,9 +160,9 @@ class Migration(migrations.Migration):
                         name="inbound_files_dismissed",
                     ),
                     models.Index(
-                        condition=models.Q(("dismissed", False)),
+                        condition=models.Q(("dismissed", True), _negated=True),
                         fields=["status", "available_at", "id"],
-                        name="inbound_files_undismissed",
+                        name="inbound_files_to_fetch",
                     ),
                     models.Index(
                         condition=models.Q(("retry_count__gt", 0)),

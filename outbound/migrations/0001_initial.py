@@ -220,7 +220,7 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="outboundfile",
-            index=models.Index(fields=["status", "created_at", "id"], name="idx_outbound_files_status"),
+            index=models.Index(fields=["status", "created_at", "id", "dismissed"], name="idx_outbound_files_status"),
         ),
         migrations.AddIndex(
             model_name="outboundfile",

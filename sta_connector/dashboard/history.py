@@ -86,7 +86,7 @@ def of_period(period: Period) -> History:
 
 def grid_step(tallest: int) -> int:
     """The least round number whose grid holds the tallest bar."""
-    steps = (digit * 10**power for power in count() for digit in (1, 2, 3, 5))
+    steps = (digit * int(10**power) for power in count() for digit in (1, 2, 3, 5))
     return next(step for step in steps if step * GRID_STEPS >= tallest)
 
 
