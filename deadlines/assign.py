@@ -33,7 +33,6 @@ def reassign(*, file: OutboundFile, period: str, by: str, reason: str) -> int:
     left = Occurrence.objects.named_by(OutboundFile.objects.filter(pk__in=ids)).exclude(period=period)
     words = phrase("{name} was reassigned to {period}.", name=file, period=period)
     record(*(event("deadline.reassigned", each.subject, words, by=by, reason=reason) for each in left))
-    left.update(met=False)
     set_period(files, period, phrase("An operator said so."), by=by, reason=reason)
     return len(files)
 
@@ -49,7 +48,11 @@ def kin(file: OutboundFile) -> set[str]:
 
 
 def set_period(files: Sequence[OutboundFile], period: str, why: Phrase, *, by: str = "", reason: str = "") -> None:
-    OutboundFile.objects.filter(pk__in=[file.pk for file in files]).update(period=period)
+    """The rows must be locked."""
+    rows = OutboundFile.objects.filter(pk__in=[file.pk for file in files])
+    left = Occurrence.objects.named_by(rows)
+    rows.update(period=period)
+    (left | Occurrence.objects.named_by(rows)).update(met_at=None)
     for file in files:
         words = phrase("Its period went from {old} to {new}. {why}", old=file.period or "-", new=period, why=why)
         record(file_event(file, "reassigned", words, by=by, reason=reason))

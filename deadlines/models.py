@@ -94,8 +94,8 @@ class Occurrence(models.Model):
     due_at = models.DateTimeField(_("due"), db_index=True)
     warn_at = models.DateTimeField(_("warning from"))
     waiver = models.TextField(_("reason for the waiver"), blank=True)
-    receipt = models.JSONField(null=True)  # what met it, once retention has removed the files
-    met = models.BooleanField(default=False)  # when last looked at; it only spares the chore from looking again
+    receipts = models.JSONField(default=list)  # what met it, once retention has removed the files
+    met_at = models.DateTimeField(null=True)  # when it was last seen met; it only spares `watch` from looking again
 
     objects = OccurrenceQuerySet.as_manager()
 

@@ -60,9 +60,9 @@ def _replan(deadline: Deadline, calendar: Calendar, *, by: str, reason: str) -> 
             if new.due_at != old.due_at:
                 words = phrase("Moved from {old} to {new}.", old=minute(old.due_at), new=minute(new.due_at))
                 events.append(event("deadline.moved", old.subject, words, by=by, reason=reason))
-            old.due_at, old.warn_at, old.met = new.due_at, new.warn_at, False
+            old.due_at, old.warn_at, old.met_at = new.due_at, new.warn_at, None
             moved.append(old)
-    Occurrence.objects.bulk_update(moved, ["due_at", "warn_at", "met"], batch_size=100)
+    Occurrence.objects.bulk_update(moved, ["due_at", "warn_at", "met_at"], batch_size=100)
     Occurrence.objects.filter(pk__in=dropped, waiver="").delete()
     ahead = (each for each in wanted.values() if each.due_at >= now)
     new_ones = [each for each in ahead if deadline.starts_on <= each.due_at.date() <= deadline.planned_until]

@@ -12,6 +12,7 @@ def keep_receipts(events: Sequence[Event]) -> None:
     """A file's `pruned` event is recorded while its row is still there."""
     if ids := [each.subject for each in events if each.kind == "file.pruned"]:
         for standing in standings(Occurrence.objects.named_by(OutboundFile.objects.filter(pk__in=ids))):
-            if filing := standing.accepted:
-                receipt = {"at": filing.at.isoformat(), "verdict": filing.verdict}
-                Occurrence.objects.filter(pk=standing.occurrence.pk).update(receipt=receipt)
+            # The first says whether it was late, and the last which rejections were made good.
+            ends = dict.fromkeys([*standing.accepted[:1], *standing.accepted[-1:]])
+            receipts = [{"at": filing.at.isoformat(), "verdict": filing.verdict} for filing in ends]
+            Occurrence.objects.filter(pk=standing.occurrence.pk).update(receipts=receipts)

@@ -40,7 +40,7 @@ class Standing:
     state: State
     why: Phrase
     filing: Filing | None = None  # the one that the state rests on
-    accepted: Filing | None = None  # the first that was, whatever came after it
+    accepted: Sequence[Filing] = ()  # in order, whatever came after them
 
     @property
     def settled(self) -> bool:
@@ -90,7 +90,7 @@ def _judge(occurrence: Occurrence, files: Sequence[File], rejected: Mapping[str,
     opens = min(at(occurrence.period_start), occurrence.warn_at)
     timely = [file for file in files if not file.transmitted_at or file.transmitted_at >= opens]
     known = list(filings(timely, rejected))
-    if receipt := occurrence.receipt:
+    for receipt in occurrence.receipts:
         known.append(Filing(Progress.COMPLETED, datetime.fromisoformat(receipt["at"]), "", receipt["verdict"]))
     known.sort(key=attrgetter("at"))
     accepted = [filing for filing in known if filing.progress == Progress.COMPLETED]
@@ -107,11 +107,11 @@ def _met(occurrence: Occurrence, accepted: list[Filing], known: list[Filing]) ->
         why = phrase(
             "{why} An earlier filing was accepted: if that one stands, dismiss the failed file.", why=_why(failed[-1])
         )
-        return Standing(occurrence, _state(failed[-1]), why, failed[-1], first)
+        return Standing(occurrence, _state(failed[-1]), why, failed[-1], accepted)
     why = _why(first)
     if later:
         why = phrase("{why} A later filing for the same period has not been accepted yet.", why=why)
-    return Standing(occurrence, State.ACCEPTED if first.at <= occurrence.due_at else State.LATE, why, first, first)
+    return Standing(occurrence, State.ACCEPTED if first.at <= occurrence.due_at else State.LATE, why, first, accepted)
 
 
 def _open(occurrence: Occurrence, known: list[Filing], some_too_early: bool) -> Standing:

@@ -83,14 +83,12 @@ def assign_by_submission(deadline: Deadline) -> None:
     """Write the period on the file, so that it stays whatever becomes of the rule."""
     guess = Guess(_owed(deadline.account, deadline.file_type).filter(deadline__ended_at=None))
     why = phrase("It named none, and {name} goes by submission date.", name=deadline)
-    for file in strays(deadline).filter(period="").order_by("created_at").iterator():
-        with transaction.atomic():
-            ids = kin(file) if file.filing or file.corrects else {file.pk}
-            files = list(OutboundFile.objects.filter(pk__in=ids).order_by("pk").select_for_update())
-            # A correction is for its original's period, whenever it comes.
-            period = next((each.period for each in files if each.period), "")
-            found = guess.at(min((each.created_at for each in files), default=file.created_at))
-            if not period and found and found.deadline.by_submission:
-                period = found.period
-            if period:
-                set_period([each for each in files if not each.period], period, why)
+    for file in strays(deadline).filter(period="").order_by("created_at").only("created_at", "filing", "corrects"):
+        # A correction is for its original's period, whenever it comes.
+        family = OutboundFile.objects.filter(pk__in=kin(file) if file.filing or file.corrects else [file.pk])
+        known = list(family.values_list("created_at", "period"))
+        found = guess.at(min(known)[0]) if known else None
+        implied = found.period if found and found.deadline.by_submission else ""
+        if period := next((named for _, named in known if named), implied):
+            with transaction.atomic():
+                set_period(list(family.filter(period="").order_by("pk").select_for_update()), period, why)

@@ -22,8 +22,7 @@ def daily_lines() -> list[Phrase]:
     near = standings(Occurrence.objects.filter(due_at__range=(now - WEEK, now + WEEK)))
     late = [each for each in near if each.state == State.LATE]
     coming = [each for each in near if not each.settled and not each.needs_attention]
-    # Newest first, so that old misses never crowd out today's.
-    lines = _some([each.words for each in reversed(urgent)]) or [phrase("No deadline is missed or at risk.")]
+    lines = _some([each.words for each in urgent]) or [phrase("No deadline is missed or at risk.")]
     lines += [trouble.words for _, trouble in stray_troubles()]
     lines += _some([phrase("Late: {what}", what=each.words) for each in late])
     return lines + _some([phrase("Coming: {what}", what=each.words) for each in coming])

@@ -18,7 +18,7 @@ def waive(*, occurrence: Occurrence, by: str, reason: str) -> None:
 
 @transaction.atomic
 def reinstate(*, occurrence: Occurrence, by: str, reason: str = "") -> None:
-    if not Occurrence.objects.filter(pk=occurrence.pk).exclude(waiver="").update(waiver="", met=False):
+    if not Occurrence.objects.filter(pk=occurrence.pk).exclude(waiver="").update(waiver="", met_at=None):
         raise Refusal(phrase("It is not waived."))
     words = phrase("{what} is owed again.", what=occurrence)
     record(event("deadline.reinstated", occurrence.subject, words, by=by, reason=reason))

@@ -1,6 +1,7 @@
 """The chore that turns deadlines into alerts."""
 
 from collections.abc import Iterator
+from datetime import datetime, timedelta
 
 from django.db.models import Count, Max, Q
 from django.urls import reverse
@@ -16,20 +17,33 @@ from outbound.models import OutboundFile
 from outbound.statuses import Status
 
 AT_RISK, MISSED, REJECTED, NO_PERIOD = "deadline.at_risk", "deadline.missed", "deadline.rejected", "deadline.no_period"
+SLACK = timedelta(minutes=5)  # for a failure that had yet to commit, and for nodes whose clocks differ
 
 
 def unsettled() -> list[Standing]:
-    """Every occurrence that may need a person, however old. A failed file reopens even one that was met."""
+    """Every occurrence that may need a person, however old."""
     plan_ahead()
-    failed = OutboundFile.objects.filter(status=Status.FAILED, dismissed=False)
-    reopened = Occurrence.objects.named_by(failed).values("pk")
-    return standings(
-        Occurrence.objects.filter(Q(warn_at__lte=timezone.now(), met=False) | Q(pk__in=reopened), waiver="")
-    )
+    open_ones = Q(warn_at__lte=timezone.now(), met_at=None)
+    return standings(Occurrence.objects.filter(open_ones | Q(pk__in=list(_shaken())), waiver=""))
+
+
+def _shaken() -> Iterator[int]:
+    """Those with a file that has failed since they were last seen met."""
+    failed = OutboundFile.objects.filter(status=Status.FAILED)
+    by_period = failed.values_list("account__institution", "file_type", "period").annotate(Max("updated_at"))
+    failed_at = {tuple(key): at for *key, at in by_period}
+    named = Occurrence.objects.filter(period__in=failed.values("period"))
+    for *key, pk, met_at in named.values_list(
+        "deadline__account__institution", "deadline__file_type", "period", "pk", "met_at"
+    ):
+        if (at := failed_at.get(tuple(key))) and (met_at is None or at > met_at - SLACK):
+            yield pk
 
 
 def needing_attention() -> list[Standing]:
-    return [standing for standing in unsettled() if standing.needs_attention]
+    """Nearest to now first, so that a short list never loses today's to old misses."""
+    now, urgent = timezone.now(), [standing for standing in unsettled() if standing.needs_attention]
+    return sorted(urgent, key=lambda standing: abs(standing.occurrence.due_at - now))
 
 
 def watch_deadlines() -> None:
@@ -37,15 +51,15 @@ def watch_deadlines() -> None:
     for deadline in Deadline.objects.filter(ended_at=None, by_submission=True).select_related("account"):
         assign_by_submission(deadline)
     troubles: dict[str, dict[str, Trouble]] = {MISSED: {}, REJECTED: {}, AT_RISK: {}, NO_PERIOD: dict(stray_troubles())}
-    for standing in unsettled():
+    began = timezone.now()
+    for standing in (judged := unsettled()):
         occurrence = standing.occurrence
         link = reverse("admin:deadlines_occurrence_change", args=[occurrence.pk])
         for kind in _kinds(standing):
             troubles[kind][occurrence.subject] = Trouble(standing.words, link)
-        if occurrence.met != (standing.state in MET):
-            _note_met(standing)
     for kind, each in troubles.items():
         sync_alerts(kind, each)
+    _note_met(judged, began)
 
 
 def _kinds(standing: Standing) -> Iterator[str]:
@@ -58,12 +72,12 @@ def _kinds(standing: Standing) -> Iterator[str]:
         yield AT_RISK
 
 
-def _note_met(standing: Standing) -> None:
-    row = Occurrence.objects.filter(pk=standing.occurrence.pk)
-    row.update(met=standing.state in MET)
-    # Its file may have been reassigned since it was judged.
-    if standing.state in MET and any(again.state not in MET for again in standings(row)):
-        row.update(met=False)
+def _note_met(judged: list[Standing], at: datetime) -> None:
+    met = Occurrence.objects.filter(pk__in=[each.occurrence.pk for each in judged if each.state in MET])
+    met.update(met_at=at)
+    # They are judged again, since a file may have been reassigned meanwhile.
+    unmet = [each.occurrence.pk for each in [*judged, *standings(met)] if each.state not in MET]
+    Occurrence.objects.filter(pk__in=unmet).exclude(met_at=None).update(met_at=None)
 
 
 def stray_troubles() -> Iterator[tuple[str, Trouble]]:
@@ -71,7 +85,7 @@ def stray_troubles() -> Iterator[tuple[str, Trouble]]:
         found = strays(deadline).aggregate(count=Count("pk"), newest=Max("created_at"))
         if found["count"]:
             words = phrase(
-                "Files of type {type} that count for no deadline, as they name no period that is owed: {count}.",
+                "{count} of the {type} files named no period that is owed. Such a file meets no deadline.",
                 type=deadline.file_type,
                 count=found["count"],
             )

@@ -34,6 +34,7 @@ from outbound.models import OutboundFile
 
 WAIVE = "deadlines.waive_occurrence"
 ON_DASHBOARD = 6
+ELSEWHERE = 50  # of other months, above the calendar
 
 
 class ProtocolsForm(ReasonForm):
@@ -110,8 +111,8 @@ class OccurrenceAdmin(ConsoleAdmin[Occurrence]):
             next=following <= horizon() and f"{following:%Y-%m}",
             weeks=_weeks(month),
             due=rows(month.due),
-            others=rows(month.others[::-1][:50]),
-            more=max(0, len(month.others) - 50),
+            others=rows(month.others[:ELSEWHERE]),
+            more=max(0, len(month.others) - ELSEWHERE),
             strays=[(say(trouble.words), trouble.link) for _subject, trouble in watch.stray_troubles()],
             nothing_owed=not Deadline.objects.exists(),
             add=request.user.has_perm("deadlines.add_deadline") and url_of(Deadline, "add"),
@@ -119,7 +120,7 @@ class OccurrenceAdmin(ConsoleAdmin[Occurrence]):
         )
 
     def dashboard_block(self, request: HttpRequest) -> Notice | None:
-        urgent, now = watch.needing_attention()[::-1], timezone.now()
+        urgent, now = watch.needing_attention(), timezone.now()
         if not urgent and not Deadline.objects.filter(ended_at=None).exists():
             return None
         ahead = Occurrence.objects.filter(due_at__range=(now, now + timedelta(days=7)))
