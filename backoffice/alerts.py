@@ -62,5 +62,5 @@ def acknowledge(*, alert: Alert, by: str, note: str = "") -> bool:
 
 
 def alert_event(alert: Alert, kind: str, words: Phrase, *, by: str = "", reason: str = "") -> Event:
-    data = {"alert": alert.pk, "kind": alert.kind, "about": alert.subject, "message": alert.message}
+    data = {"alert": alert.pk, "kind": alert.kind, "about": alert.subject, "message": alert.message, "link": alert.link}
     return event(kind, f"alert:{alert.pk}", words, by=by, reason=reason, data=data)

@@ -1,7 +1,7 @@
 """Sentences that a worker writes now and an operator reads later, in the operator's own language. Free of Django."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -11,7 +11,7 @@ _UNSTORABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 def bounded(text: object, limit: int = MAX_TEXT) -> str:
     """Outside text made fit for a database and a terminal: short, and without NUL or escape codes."""
-    whole = str(text)
+    whole = str(text).replace("\r\n", "\n")
     return _UNSTORABLE.sub("\ufffd", whole if len(whole) <= limit else whole[: limit - 1] + "…")
 
 
@@ -44,6 +44,12 @@ def phrase(template: str, /, **values: object) -> Phrase:
 def verbatim(text: object) -> Phrase:
     """Someone else's words, which are never translated."""
     return Phrase("{text}", {"text": bounded(text)})
+
+
+def joined(lines: Sequence[Phrase]) -> Phrase:
+    """Several sentences as one phrase, a line each."""
+    values = {f"line{number}": line for number, line in enumerate(lines)}
+    return Phrase("\n".join(f"{{{name}}}" for name in values), values)
 
 
 class Refusal(Exception):

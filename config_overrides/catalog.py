@@ -2,6 +2,9 @@
 
 import re
 
+from django.core.exceptions import ValidationError
+from django.core.validators import validate_email
+
 from backoffice.phrases import phrase
 from config_overrides.setting import Setting, number, whole
 
@@ -10,6 +13,23 @@ def _address(text: str) -> str:
     if not re.fullmatch(r"https?://[\w.:\[\]-]+/?", text, re.ASCII):
         raise ValueError
     return text.rstrip("/")
+
+
+def _recipients(text: str) -> str:
+    addresses = text.replace(",", " ").replace(";", " ").split()
+    try:
+        for address in addresses:
+            validate_email(address)
+    except ValidationError:
+        raise ValueError from None
+    return ", ".join(addresses)
+
+
+def _language(text: str) -> str:
+    code = text.lower().replace("_", "-")
+    if code not in {"pt-br", "pt", "en"}:
+        raise ValueError
+    return "en" if code == "en" else "pt-br"
 
 
 # fmt: off
@@ -60,7 +80,7 @@ POLL_SECONDS = number(
 )
 DELIVERY_TIMEOUT_SECONDS = number(
     "delivery.timeout_seconds", 15, 0.1, 120,
-    phrase("How long an endpoint or the mail server may take to answer."),
+    phrase("How long an endpoint may take to answer."),
 )
 OUTAGE_MINUTES = whole(
     "alerts.outage_minutes", 15, 0, 1440,
@@ -69,6 +89,48 @@ OUTAGE_MINUTES = whole(
 VERDICT_HOURS = whole(
     "alerts.verdict_hours", 24, 1, 8760,
     phrase("How long a file may be at STA without a verdict before it needs attention."),
+)
+APPROVAL_HOURS = whole(
+    "alerts.approval_hours", 4, 1, 8760,
+    phrase("How long a file may await approval before an alert opens."),
+)
+REMIND_HOURS = whole(
+    "alerts.remind_hours", 4, 1, 8760,
+    phrase("How often an open alert reminds, until someone acknowledges it."),
+)
+PASSWORD_WARNING_DAYS = whole(
+    "alerts.password_days", 10, 1, 365,
+    phrase("How many days before a password expires an alert opens."),
+)
+FREE_DISK_MIB = whole(
+    "alerts.free_disk_mib", 2048, 64, 2**30,
+    phrase("An alert opens when the disk of the data folder has less than this free, in MiB."),
+)
+UNMARKED_MINUTES = whole(
+    "alerts.unmarked_minutes", 30, 0, 10080,
+    phrase("How long a file may lie in the drop folder without its marker before an alert opens."),
+)
+SUMMARY_HOUR = whole(
+    "alerts.summary_hour", 8, 0, 23,
+    phrase("The hour in Brasília at which the daily summary goes out."),
+)
+GATHER_SECONDS = number(
+    "alerts.gather_seconds", 10, 0, 60,
+    phrase("How long an e-mail waits for more alerts of its kind, to tell them all at once."),
+)
+ALERT_RECIPIENTS = Setting(
+    "alerts.recipients", "",
+    phrase("Who gets alerts and the daily summary by e-mail."),
+    phrase("e-mail addresses, separated by commas"), _recipients,
+)
+ALERT_LANGUAGE = Setting(
+    "alerts.language", "pt-br",
+    phrase("The language of e-mail."),
+    phrase("pt-br or en"), _language,
+)
+ROTATE_DAYS = whole(
+    "password.rotate_days", 0, 0, 30,
+    phrase("Change a password by itself when it has this many days left. 0 is never: a colleague may share the login."),
 )
 RETENTION_DAYS = whole(
     "retention.days", 1830, 1, 36600,

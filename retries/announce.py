@@ -17,8 +17,9 @@ from retries.models import Endpoint, ItemType, RetryItem, Topic
 from staws.models import Account
 
 PERSISTENCE_SECONDS = 3 * 24 * 3600
+ALERT_EVENTS = {"alert.opened", "alert.reminder", "alert.closed", "alert.summary"}
 TOPICS: dict[str, Topic] = {topic.value: topic for topic in Topic if topic is not Topic.ALERT}
-TOPICS |= dict.fromkeys(["alert.opened", "alert.reminder", "alert.closed"], Topic.ALERT)
+TOPICS |= dict.fromkeys(ALERT_EVENTS, Topic.ALERT)
 
 
 def attempts_allowed() -> int:

@@ -10,8 +10,10 @@ class RetriesConfig(AppConfig):
         from backoffice.events import subscribers
         from retries.announce import announce
         from retries.handlers import Delivery, handlers
+        from retries.mail import mail_alerts, send_mail
         from retries.models import ItemType
         from retries.webhooks import send_webhook
 
-        subscribers.append(announce)
+        subscribers.extend([announce, mail_alerts])
+        handlers[ItemType.EMAIL] = Delivery(send_mail)
         handlers[ItemType.WEBHOOK] = Delivery(send_webhook)

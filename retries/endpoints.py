@@ -55,7 +55,7 @@ def save_endpoint(*, endpoint: Endpoint, by: str) -> str | None:
         stored = Endpoint.objects.select_for_update().filter(pk=endpoint.pk).first()
         if stored and stored.kind != endpoint.kind:
             raise Refusal(phrase("An endpoint keeps its kind. Add another one instead."))
-        secret = None if stored else _new_secret()
+        secret = None if stored else new_secret()
         if secret:
             endpoint.encrypted_secret = encrypt(secret)
         editable = [field for field in Endpoint._meta.fields if field.editable and not field.primary_key]
@@ -73,7 +73,7 @@ def save_endpoint(*, endpoint: Endpoint, by: str) -> str | None:
 
 @transaction.atomic
 def rotate_secret(*, endpoint: Endpoint, by: str) -> str:
-    current, secret = Endpoint.objects.select_for_update().get(pk=endpoint.pk), _new_secret()
+    current, secret = Endpoint.objects.select_for_update().get(pk=endpoint.pk), new_secret()
     Endpoint.objects.filter(pk=endpoint.pk).update(
         encrypted_secret=encrypt(secret),
         encrypted_old_secret=current.encrypted_secret,
@@ -97,5 +97,5 @@ def replay_failed(*, endpoint: Endpoint, by: str, reason: str = "") -> Outcome:
     return perform(RETRY_NOW, ids=list(failed.values_list("pk", flat=True)), by=by, reason=reason)
 
 
-def _new_secret() -> str:
+def new_secret() -> str:
     return "whsec_" + base64.b64encode(secrets.token_bytes(32)).decode()

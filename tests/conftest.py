@@ -16,6 +16,8 @@ from staws.simulator import Options, Simulator
 from tests.rig.postgres import new_database
 from tests.rig.site import PASSWORD, USER, Site
 
+JOB_LOGGERS = ("backoffice.", "sta_connector.")
+
 hypothesis.settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=50)
 hypothesis.settings.load_profile("quick")
 
@@ -48,10 +50,11 @@ def pytest_runtest_makereport(item):
 @pytest.fixture(autouse=True)
 def _isolated(settings, tmp_path, caplog):
     settings.STA_DATA_DIR = tmp_path / "data"
+    settings.STA_DATA_DIR.mkdir()
     forget_cached()
     yield
     # A job survives its own bugs, so they would otherwise pass unseen.
-    bugs = [r for r in caplog.get_records("call") if r.levelno >= logging.ERROR and r.name.startswith("backoffice.")]
+    bugs = [r for r in caplog.get_records("call") if r.levelno >= logging.ERROR and r.name.startswith(JOB_LOGGERS)]
     assert not bugs, [logging.Formatter().format(record) for record in bugs]
 
 

@@ -1,0 +1,1 @@
+"""The conditions that need a person, each kept in step with its alerts."""

@@ -1,0 +1,140 @@
+"""Conditions of files and deliveries. Each cause is one alert, however many rows share it."""
+
+from collections import Counter
+from datetime import timedelta
+from typing import Any
+from urllib.parse import urlencode
+
+from django.db.models import Count, Max, Min, Q, QuerySet
+from django.urls import reverse
+from django.utils import timezone
+
+from backoffice.alerts import Trouble, sync_alerts
+from backoffice.models import Event
+from backoffice.phrases import Phrase, phrase
+from backoffice.reminders import renew
+from backoffice.wording import brasilia
+from config_overrides.catalog import APPROVAL_HOURS, OUTAGE_MINUTES, POLL_SECONDS, VERDICT_HOURS
+from inbound.models import InboundFile, Mailbox
+from inbound.models import Status as InboundStatus
+from outbound.lines import AWAITING_APPROVAL
+from outbound.models import OutboundFile
+from outbound.statuses import Status
+from outbound.totals import failure_groups
+from retries.models import Endpoint, RetryItem, State
+
+KEEPS_FAILING = 3
+LISTS = {
+    "outbound": "admin:outbound_outboundfile_changelist",
+    "inbound": "admin:inbound_inboundfile_changelist",
+    "retries": "admin:retries_retryitem_changelist",
+}
+FAILURES = {
+    "rejected": phrase("rejected by BCB"),
+    "inconsistent": phrase("wrong hash, size or format at STA"),
+    "cancelled_at_sta": phrase("protocol cancelled at STA"),
+    "refused": phrase("refused by STA"),
+    "attempts": phrase("out of attempts"),
+    "content": phrase("stored content missing or changed"),
+    "discarded": phrase("retry discarded"),
+}
+
+
+def _list(name: str, **terms: str) -> str:
+    return f"{reverse(LISTS[name])}?{urlencode(terms)}"
+
+
+def watch_failures() -> None:
+    counts = Counter[str]()
+    for group in failure_groups():
+        counts[group.cause] += group.files
+    # The trail has the latest failures at the end of an index, however many files have failed.
+    recent = Event.objects.filter(kind="file.failed").order_by("-id")[:200] if counts else []
+    latest = {each.data["cause"]: each for each in reversed(list(recent)) if each.data}
+    troubles = {}
+    for cause, count in counts.items():
+        words = phrase(
+            "Failed files, {cause}: {count}.", cause=FAILURES.get(cause, phrase("of another cause")), count=count
+        )
+        if (last := latest.get(cause)) and last.data:
+            name, why = last.data["file_name"], Phrase.load(last.words)
+            words = phrase("{failures} The latest to fail was {name}. {why}", failures=words, name=name, why=why)
+        troubles[cause] = Trouble(words, _list("outbound", status="failed", cause=cause, dismissed="no"))
+    sync_alerts("files.failed", troubles)
+    for cause in counts.keys() & latest.keys():
+        renew("files.failed", cause, news_at=latest[cause].at)
+
+
+def _watch(
+    kind: str, rows: QuerySet[Any], since: str, what: Phrase, link: str, *, after: timedelta = timedelta()
+) -> None:
+    """One alert for all of `rows` whose column `since` is older than `after`."""
+    old = rows.filter(**{f"{since}__lte": timezone.now() - after})
+    found = old.aggregate(count=Count("*"), oldest=Min(since), newest=Max(since))
+    if not found["count"]:
+        sync_alerts(kind, {})
+        return
+    words = phrase(
+        "{what}: {count}, the oldest since {since}.", what=what, count=found["count"], since=brasilia(found["oldest"])
+    )
+    sync_alerts(kind, {"": Trouble(words, link)})
+    renew(kind, "", news_at=found["newest"] + after)
+
+
+def watch_waiting() -> None:
+    _watch(
+        "files.no_verdict",
+        OutboundFile.objects.filter(status__in=[Status.UPLOADED, Status.PROCESSING]),
+        "transmitted_at",
+        phrase("Files whose verdict is overdue"),
+        _list("outbound", status="uploaded,processing"),
+        after=timedelta(hours=VERDICT_HOURS()),
+    )
+    _watch(
+        "files.unapproved",
+        OutboundFile.objects.filter(AWAITING_APPROVAL),
+        "created_at",
+        phrase("Files that have waited too long for approval"),
+        _list("outbound", awaiting_approval="yes"),
+        after=timedelta(hours=APPROVAL_HOURS()),
+    )
+
+
+def watch_inbound() -> None:
+    under_way = InboundFile.objects.filter(status__in=[InboundStatus.QUEUED, InboundStatus.DOWNLOADING])
+    _watch(
+        "inbound.failing",
+        under_way.filter(retry_count__gte=KEEPS_FAILING),
+        "created_at",
+        phrase("Inbound files whose download keeps failing"),
+        _list("inbound", failing="yes"),
+    )
+    _watch(
+        "inbound.gone",
+        InboundFile.objects.filter(status=InboundStatus.GONE, dismissed=False),
+        "updated_at",
+        phrase("Inbound files that STA withdrew before they were downloaded"),
+        _list("inbound", status="gone", dismissed="no"),
+    )
+    stale = timezone.now() - timedelta(minutes=OUTAGE_MINUTES(), seconds=POLL_SECONDS())
+    troubles = {}
+    for mailbox in Mailbox.objects.filter(error__isnull=False, polled_at__lt=stale).select_related("account"):
+        words = phrase(
+            "Account {name} has not listed its inbound files since {since}. {why}",
+            name=mailbox.account,
+            since=brasilia(mailbox.polled_at),
+            why=Phrase.load(mailbox.error or []),
+        )
+        troubles[mailbox.account.name] = Trouble(words)
+    sync_alerts("inbound.unlisted", troubles)
+
+
+def watch_deliveries() -> None:
+    failing = Q(state=State.EXHAUSTED) | Q(state=State.WAITING, retry_count__gte=KEEPS_FAILING)
+    names: dict[str, str | Phrase] = {endpoint.lane: endpoint.name for endpoint in Endpoint.objects.all()}
+    names["email"] = phrase("the mail server")
+    troubles = {}
+    for lane, count in RetryItem.objects.filter(failing, lane__in=names).values_list("lane").annotate(count=Count("*")):
+        words = phrase("Deliveries to {name} that keep failing: {count}.", name=names[lane], count=count)
+        troubles[lane] = Trouble(words, _list("retries", state="waiting,exhausted"))
+    sync_alerts("delivery.failing", troubles)

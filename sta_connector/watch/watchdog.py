@@ -1,0 +1,39 @@
+"""Stopped workers cannot report themselves, so the web server watches them, and sends the alert if they cannot."""
+
+import logging
+import threading
+import time
+
+from django import db
+
+from backoffice.jobs import SILENT_SECONDS
+from backoffice.run import Run
+from retries.deliver import deliver
+from sta_connector.jobs import JOBS
+from sta_connector.watch.machine import watch_jobs
+
+log = logging.getLogger(__name__)
+
+EVERY_SECONDS = 20
+
+
+def look_once(seconds: float = EVERY_SECONDS) -> None:
+    if "deliver" in watch_jobs(JOBS):
+        run = Run(seconds=seconds)
+        deliver(run)
+        run.loop()
+
+
+def start_watchdog() -> None:
+    def watch() -> None:
+        time.sleep(SILENT_SECONDS)  # the workers start when the web server does
+        while True:
+            try:
+                look_once()
+            except Exception:
+                log.exception("The workers could not be checked.")
+            finally:
+                db.connection.close()
+            time.sleep(EVERY_SECONDS)
+
+    threading.Thread(target=watch, daemon=True).start()
