@@ -8,8 +8,8 @@ from backoffice.admin.pages import Notice
 from backoffice.admin.tasks import Done, Task
 from backoffice.wording import badge, say
 from staws.accounts import add_account, set_password, subject_of
-from staws.admin.login_check import check_login
 from staws.admin.pausing import pausing, why_paused
+from staws.login_check import check_login
 from staws.models import Account
 
 

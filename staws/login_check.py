@@ -1,6 +1,7 @@
-"""The button that tests a login. It keeps to what the workers keep to."""
+"""Test a login, for the admin's button and `doctor`. It keeps to what the workers keep to."""
 
 from contextlib import closing
+from datetime import datetime
 
 from backoffice.events import event, record
 from backoffice.phrases import Refusal, phrase
@@ -10,10 +11,12 @@ from staws.client import Failure, StaError
 from staws.models import Account
 
 
-def check_login(*, account: Account, by: str) -> None:
-    """Returns only if STA accepted the login."""
+def check_login(*, account: Account, by: str) -> datetime | None:
+    """Returns only if STA accepted the login, with STA's clock if the reply showed it."""
     if account.halted_at:
         raise Refusal(phrase("STA refused this password, so it is not tried again. Replace it first."))
+    if account.encrypted_next_password:
+        raise Refusal(phrase("Its password is being changed. Try again shortly."))
     if account.paused_at:
         raise Refusal(phrase("A paused account makes no request. Resume it first."))
     if account.encrypted_next_password:
@@ -28,7 +31,7 @@ def check_login(*, account: Account, by: str) -> None:
                 raise Refusal(phrase("The connector is testing this login itself. The result will show here."))
         record(event("account.tested", subject_of(account), phrase("The login was tested."), by=by))
         try:
-            client.probe()
+            sta_time = client.probe()
         except StaError as error:
             if error.failure in {Failure.LOGIN, Failure.FILE}:
                 health.halt(account, error.why)
@@ -36,3 +39,4 @@ def check_login(*, account: Account, by: str) -> None:
                 health.out_of_reach(account, error.why, throttled=error.failure is Failure.LINK and error.status > 0)
             raise
     health.proved(account)
+    return sta_time
