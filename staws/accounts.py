@@ -19,6 +19,10 @@ from staws.models import Account, FileType, Institution
 from staws.parties import parse_user
 
 HALTED = "account.halted"
+# What is known of an account once it has a new password.
+UNPROVED = {"encrypted_next_password": ""} | dict.fromkeys(
+    ["proved_at", "probe_at", "rotation_due_at", "password_checked_at", "password_expires_on"]
+)
 
 
 def subject_of(target: Account | FileType) -> str:
@@ -64,7 +68,7 @@ def add_account(*, name: str, user: str, password: str, by: str) -> Account:
     institution = Institution.objects.get_or_create(code=code)[0]
     try:
         account = Account.objects.create(
-            name=name, user=user, institution=institution, encrypted_password=_encrypted(password)
+            name=name, user=user, institution=institution, encrypted_password=encrypt_password(password)
         )
     except IntegrityError:
         raise taken from None
@@ -77,14 +81,14 @@ def add_account(*, name: str, user: str, password: str, by: str) -> Account:
 def set_password(*, account: Account, password: str, by: str) -> None:
     """It lifts a halt. One request then proves the password before work fans out."""
     Account.objects.filter(pk=account.pk).update(
-        encrypted_password=_encrypted(password), halted_at=None, trouble=None, proved_at=None, probe_at=None
+        encrypted_password=encrypt_password(password), halted_at=None, trouble=None, **UNPROVED
     )
     close_alert(HALTED, account.name)
     words = phrase("The password of account {name} was replaced.", name=account.name)
     record(event("account.password", subject_of(account), words, by=by))
 
 
-def _encrypted(password: str) -> str:
+def encrypt_password(password: str) -> str:
     if not password.strip() or not password.strip().isprintable():
         raise Refusal(phrase("The password is empty, or holds a control character."))
     return encrypt(password.strip())

@@ -45,6 +45,7 @@ class Account(Pausable):
         ACTIVE = "active", _("Active")
         UNTESTED = "untested", _("Login not yet tested")
         WAITING = "waiting", _("Waiting for STA")
+        ROTATING = "rotating", _("Changing its password")
         HALTED = "halted", _("Halted")
         PAUSED = "paused", _("Paused")
 
@@ -58,6 +59,11 @@ class Account(Pausable):
     trouble = models.JSONField(null=True, editable=False)  # a phrase: why it is halted or out of reach
     proved_at = models.DateTimeField(_("login last worked"), null=True, editable=False)
     probe_at = models.DateTimeField(null=True, editable=False)  # no probe starts before then
+    password_expires_on = models.DateField(_("password expires"), null=True, editable=False)
+    password_checked_at = models.DateTimeField(null=True, editable=False)
+    # While a change of password is in doubt, the account makes no other request. See `staws.passwords`.
+    encrypted_next_password = models.TextField(blank=True, editable=False)
+    rotation_due_at = models.DateTimeField(null=True, editable=False)
 
     class Meta:
         db_table = "accounts"
@@ -74,6 +80,8 @@ class Account(Pausable):
     def state(self) -> State:
         if self.halted_at:
             return self.State.HALTED
+        if self.encrypted_next_password:
+            return self.State.ROTATING
         if self.paused_at:
             return self.State.PAUSED
         if self.down_since:

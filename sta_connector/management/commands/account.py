@@ -14,6 +14,7 @@ from inbound.mailboxes import rescan
 from staws import accounts
 from staws.models import Account
 from staws.parties import parse_user
+from staws.passwords import rotate
 
 
 class Command(commands.Command):
@@ -31,7 +32,11 @@ class Command(commands.Command):
             each.add_argument("name", metavar="NAME", nargs="?")
             return each
 
-        for each in (add, about_one("password", "store a new password, which lifts a halt")):
+        for each in (
+            add,
+            about_one("password", "store a password that was changed elsewhere, which lifts a halt"),
+            about_one("rotate", "change the password at BCB, to a generated one unless it is given"),
+        ):
             each.add_argument("--password-stdin", action="store_true", help="read it from standard input")
         for each in (about_one("pause", "stop all its requests"), about_one("resume", "undo a pause")):
             each.add_argument("--reason", default="", help="kept in the event trail")
@@ -56,6 +61,11 @@ class Command(commands.Command):
         account = accounts.find_account(options["name"])
         accounts.set_password(account=account, password=_ask(options), by=self.by)
         self.stdout.write(f"The password of {account} was replaced. One request will prove it before work resumes.")
+
+    def _rotate(self, options: dict[str, Any]) -> None:
+        account = accounts.find_account(options["name"])
+        rotate(account=account, by=self.by, password=_ask(options) if options["password_stdin"] else None)
+        self.stdout.write(f"The password of {account} was changed at BCB.")
 
     def _pause(self, options: dict[str, Any]) -> None:
         account = accounts.find_account(options["name"])
@@ -101,6 +111,7 @@ class Command(commands.Command):
                 "why": account.pause_reason or say(account.trouble),
                 "receives": _receives(account),
                 "paused_by": account.paused_by,
+                "password_expires_on": account.password_expires_on,
                 "login_worked_at": account.proved_at,
             }
             for account in Account.objects.all()
@@ -114,7 +125,7 @@ def _receives(account: Account) -> str:
 
 def _ask(options: dict[str, Any]) -> str:
     if options["password_stdin"]:
-        return sys.stdin.readline()
+        return sys.stdin.buffer.readline().decode("utf-8-sig")
     if not sys.stdin.isatty():
         raise CommandError("There is no terminal to ask for the password on. Use --password-stdin.")
     return getpass.getpass("Sisbacen password: ")
