@@ -24,6 +24,10 @@ COMPRESSED = (b"PK\x03\x04", b"\x1f\x8b")
 RESERVE = 32 * 1024 * 1024
 
 
+class NoRoom(Refusal):
+    """Our storage is at fault, not the file."""
+
+
 @dataclass(frozen=True)
 class Source:
     name: str
@@ -92,13 +96,13 @@ def store(source: Source, target: Path, *, compress: bool) -> Stored:
     except OSError as error:
         with contextlib.suppress(OSError):
             target.unlink()
-        raise Refusal(phrase("It could not be stored: {why}.", why=error.strerror)) from error
+        raise NoRoom(phrase("It could not be stored: {why}.", why=error.strerror)) from error
     return Stored(name, size, given, None)
 
 
 def _check_room(target: Path, size: int) -> None:
     if shutil.disk_usage(target.parent).free < RESERVE + size:
-        raise Refusal(phrase("The disk is full."))
+        raise NoRoom(phrase("The disk is full."))
 
 
 def _copy(chunks: Iterable[bytes], stream: IO[bytes], target: Path) -> str:

@@ -13,7 +13,7 @@ from backoffice.events import record
 from backoffice.filters import fold
 from backoffice.models import new_id
 from backoffice.phrases import Phrase, Refusal, phrase
-from outbound.intake import Source, clean_text, store
+from outbound.intake import NoRoom, Source, clean_text, store
 from outbound.lines import next_ticket
 from outbound.models import Line, OutboundFile
 from outbound.moves import file_event
@@ -53,6 +53,7 @@ class Receipt:
     file: OutboundFile | None = None
     refusal: Phrase | None = None
     earlier: OutboundFile | None = None  # the record that it repeats, by content (refused) or by key (`file`)
+    passing: bool = False  # the refusal was our own trouble, so the same file may be offered again
 
 
 def submit(sources: Iterable[Source], submission: Submission) -> Iterator[Receipt]:
@@ -115,7 +116,7 @@ def _stage(source: Source, shared: dict[str, Any], *, compress: bool) -> Receipt
     try:
         stored = store(source, file.path, compress=compress)
     except Refusal as refusal:
-        return Receipt(source.name, refusal=refusal.why)
+        return Receipt(source.name, refusal=refusal.why, passing=isinstance(refusal, NoRoom))
     file.file_name, file.name_key, file.file_size = stored.name, fold(stored.name), stored.size
     file.checksum, file.source_checksum = stored.checksum, stored.source_checksum
     return Receipt(source.name, file)
@@ -140,7 +141,7 @@ def _commit(staged: list[Receipt], submission: Submission) -> list[Receipt]:
         if not committing or db.connection.vendor == "sqlite":
             _unstage(staged)
         why = phrase("The database did not confirm it: {why}", why=error)
-        return [Receipt(each.name, refusal=each.refusal or why) for each in staged]
+        return [Receipt(each.name, refusal=why, passing=True) if each.file else each for each in staged]
     _unstage(before for before, after in zip(staged, receipts, strict=True) if after is not before)
     return receipts
 

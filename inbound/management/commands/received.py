@@ -1,3 +1,4 @@
+import shutil
 import sys
 from pathlib import Path
 from typing import Any
@@ -5,15 +6,13 @@ from typing import Any
 from django.core.management.base import CommandError, CommandParser
 from django.db.models import Q
 
-from backoffice import content
 from backoffice.commands import ListCommand
-from backoffice.events import record
 from backoffice.operations import perform
-from backoffice.phrases import phrase
 from inbound.filters import InboundFilter
-from inbound.models import InboundFile, Status
+from inbound.models import InboundFile
 from inbound.operations import DISMISS, FETCH, HAND_ON
-from inbound.summary import file_event, summary
+from inbound.reading import open_content
+from inbound.summary import summary
 from staws.parties import parse_protocol
 
 COLUMNS = ["protocol", "available_at", "status", "file_type", "file_size", "file_name", "origin", "last_error"]
@@ -54,19 +53,12 @@ class Command(ListCommand):
     def _save(self, text: str, target: str) -> None:
         if not (file := _find(text)):
             raise CommandError(f"There is no inbound file {text}.")
-        if file.status != Status.RECEIVED:
-            raise CommandError(f"{file.protocol} has not been received: it is {file.status}.")
-        if not file.path.exists():
-            raise CommandError("The stored content is missing.")
-        record(file_event(file, "inbound.downloaded", phrase("Its content was downloaded."), by=self.by))
-        if target == "-":
-            sys.stdout.buffer.writelines(content.read(file.path))
-            return
-        try:
-            with Path(target).open("xb") as stream:
-                stream.writelines(content.read(file.path))
-        except OSError as error:
-            raise CommandError(f"{target} cannot be written: {error.strerror}.") from error
+        with open_content(file, by=self.by) as source:
+            if target == "-":
+                shutil.copyfileobj(source, sys.stdout.buffer)
+            else:
+                with Path(target).open("xb") as copy:
+                    shutil.copyfileobj(source, copy)
 
 
 def _find(text: str) -> InboundFile | None:
