@@ -1,0 +1,1 @@
+"""Import the four tables of the Go connector."""
