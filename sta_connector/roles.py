@@ -9,6 +9,7 @@ from django.utils.translation import gettext_lazy as _
 ADMINISTRATOR = "administrator"
 
 SEE = [
+    "deadlines.view_*",
     "outbound.view_*",
     "inbound.view_*",
     "retries.view_retryitem",
@@ -20,6 +21,7 @@ SEE = [
 READ_CONTENT = ["outbound.download_outboundfile", "inbound.download_inboundfile"]
 OPERATE = [
     *(f"outbound.{verb}_outboundfile" for verb in ("add", "pause", "cancel", "requeue", "dismiss", "clear", "attach")),
+    "deadlines.*",
     "inbound.fetch_inboundfile",
     "inbound.rescan_mailbox",
     "retries.*_retryitem",
@@ -29,7 +31,7 @@ OPERATE = [
 # Cancelling is how an approver says no.
 APPROVE = ["outbound.approve_outboundfile", "outbound.cancel_outboundfile"]
 ADMINISTER = [
-    *(f"{app}.*" for app in ("outbound", "inbound", "retries", "staws", "config_overrides", "backoffice")),
+    *(f"{app}.*" for app in ("deadlines", "outbound", "inbound", "retries", "staws", "config_overrides", "backoffice")),
     *(f"auth.{verb}_user" for verb in ("view", "add", "change")),
 ]
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import gc
+import logging
 import os
 import signal
 import sys
@@ -12,6 +13,8 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from django import db
+from django.conf import settings
+from django.urls import get_resolver
 from gunicorn.app.base import BaseApplication
 
 STOP_SECONDS = 9
@@ -31,6 +34,11 @@ class WebServer(BaseApplication):  # type: ignore[misc]
 
     def load(self) -> object:
         return self._application
+
+
+def prepare_to_fork() -> None:
+    logging.getLogger("backoffice.events").setLevel(settings.STA_LOG_LEVEL)
+    get_resolver().url_patterns  # noqa: B018 (loaded once here, and then shared by every process)
 
 
 def stop_when_closed(descriptor: int) -> None:

@@ -2,28 +2,24 @@ import secrets
 from pathlib import Path
 
 import django_stubs_ext
-import environ
 from cryptography.fernet import Fernet
 from django.core.exceptions import ImproperlyConfigured
 from django.utils.csp import CSP
 
 from backoffice.content import make_folder
 from sta_connector.keys import kept
+from sta_connector.variables import choice, database, env, load_env_file, mailers, parsed, text, words
 from staws.environments import ADDRESSES, check_address
 
 django_stubs_ext.monkeypatch()
 
-env = environ.Env()
-if (dotenv := Path(env.str("STA_ENV_FILE", ".env"))).is_file():
-    env.read_env(dotenv, encoding="utf-8-sig", parse_comments=False)
+load_env_file()
 
 # STA
 
-STA_ENVIRONMENT: str = env.str("STA_ENVIRONMENT", "").strip().lower() or "simulator"
-if STA_ENVIRONMENT not in ADDRESSES:
-    raise ImproperlyConfigured(f"STA_ENVIRONMENT must be one of {', '.join(ADDRESSES)}, not “{STA_ENVIRONMENT}”.")
-STA_URL: str = env.str("STA_URL", "").strip().rstrip("/") or ADDRESSES[STA_ENVIRONMENT][0]
-STA_PASSWORD_URL: str = env.str("STA_PASSWORD_URL", "").strip() or (
+STA_ENVIRONMENT = choice("STA_ENVIRONMENT", *ADDRESSES)
+STA_URL = text("STA_URL", ADDRESSES[STA_ENVIRONMENT][0]).rstrip("/")
+STA_PASSWORD_URL = text("STA_PASSWORD_URL") or (
     # A simulator serves both on one port.
     STA_URL.removesuffix("/staws") + "/senhaws" if STA_ENVIRONMENT == "simulator" else ADDRESSES[STA_ENVIRONMENT][1]
 )
@@ -32,16 +28,18 @@ try:
     check_address(STA_ENVIRONMENT, "STA_PASSWORD_URL", STA_PASSWORD_URL)
 except ValueError as error:
     raise ImproperlyConfigured(str(error)) from None
-STA_FILE_TYPES: list[str] = env.str("STA_FILE_TYPES", "").upper().replace(",", " ").replace(";", " ").split()
+STA_FILE_TYPES = [name.upper() for name in words("STA_FILE_TYPES")]
+STA_DROP_FOLDER = parsed("STA_DROP_FOLDER", lambda path: Path(path).expanduser().resolve(), "/srv/sta-drop")
+STA_METRICS_TOKEN = text("STA_METRICS_TOKEN")
 
 # Storage and keys
 
-STA_DATA_DIR = Path(env.str("STA_DATA_DIR", "").strip() or "data").expanduser().resolve()
+STA_DATA_DIR = Path(text("STA_DATA_DIR", "data")).expanduser().resolve()
 FILE_UPLOAD_TEMP_DIR = STA_DATA_DIR / "uploads"
 try:
     make_folder(FILE_UPLOAD_TEMP_DIR)
-    SECRET_KEY: str = env.str("SECRET_KEY", "") or kept(STA_DATA_DIR / "keys/secret", lambda: secrets.token_urlsafe(50))
-    _keys = env.str("STA_ENCRYPTION_KEYS", "") or kept(
+    SECRET_KEY: str = text("SECRET_KEY") or kept(STA_DATA_DIR / "keys/secret", lambda: secrets.token_urlsafe(50))
+    _keys = text("STA_ENCRYPTION_KEYS") or kept(
         STA_DATA_DIR / "keys/encryption", lambda: Fernet.generate_key().decode()
     )
     STA_ENCRYPTION_KEYS: list[str] = _keys.replace(",", " ").split()
@@ -52,27 +50,15 @@ except OSError as error:
 except ValueError:
     raise ImproperlyConfigured("STA_ENCRYPTION_KEYS must be Fernet keys, separated by commas.") from None
 
-if env.str("DATABASE_URL", "").strip():
-    _database = env.db_url("DATABASE_URL")
-else:
-    _database = {"ENGINE": "django.db.backends.sqlite3", "NAME": str(STA_DATA_DIR / "sta.sqlite3")}
-if _database.get("ENGINE") == "django.db.backends.sqlite3":
-    # FULL, because a protocol must survive a power cut.
-    _pragmas = "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA journal_size_limit=67108864"
-    _database["OPTIONS"] = {"transaction_mode": "IMMEDIATE", "timeout": 20, "init_command": _pragmas}
-elif _database.get("ENGINE") == "django.db.backends.postgresql":
-    # No pool: forked workers would share its connections. The server ends the transaction of a frozen worker,
-    # whose locks would otherwise stop every node.
-    _defaults = {"connect_timeout": 10, "options": "-c idle_in_transaction_session_timeout=15s"}
-    _database["OPTIONS"] = _defaults | _database.get("OPTIONS", {})
-else:
-    raise ImproperlyConfigured("DATABASE_URL must start with postgres:// or sqlite://.")
-DATABASES = {"default": _database | {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}}
+DATABASES = {"default": database(STA_DATA_DIR)}
+MAILERS = mailers()
+SILENCED_SYSTEM_CHECKS = ["mail.W001"]  # alerts may go by webhook alone; `doctor` checks that they go somewhere
+DEFAULT_FROM_EMAIL = text("EMAIL_FROM", "sta-connector@localhost")
 
 # Jobs
 
 # How long one run of a job lasts before it hands over to the next.
-STA_JOB_SECONDS: int = env.int("STA_JOB_SECONDS", 3600)
+STA_JOB_SECONDS = max(1, parsed("STA_JOB_SECONDS", int, "3600") or 3600)
 Q_CLUSTER = {
     "name": "sta",
     "orm": "default",
@@ -92,12 +78,13 @@ Q_CLUSTER = {
 # Django
 
 DEBUG: bool = env.bool("DEBUG", False)
-ALLOWED_HOSTS: list[str] = env.list("ALLOWED_HOSTS", default=["localhost", "127.0.0.1", "[::1]"])
+ALLOWED_HOSTS = words("ALLOWED_HOSTS") or ["localhost", "127.0.0.1", "[::1]"]
 DATA_UPLOAD_MAX_NUMBER_FILES = 200  # each is an open file while the request lasts
 MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"  # they name files, so not in a cookie
 ROOT_URLCONF = "sta_connector.urls"
 INSTALLED_APPS = [
     "sta_connector",
+    "deadlines",
     "outbound",
     "inbound",
     "retries",
@@ -111,13 +98,16 @@ INSTALLED_APPS = [
     "django.contrib.messages",
     "django.contrib.staticfiles",
     "django_q",
+    "ninja",
 ]
 MIDDLEWARE = [
+    "sta_connector.probes.middleware",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.middleware.csp.ContentSecurityPolicyMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.locale.LocaleMiddleware",
+    "sta_connector.api.problems.middleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
@@ -162,11 +152,14 @@ TIME_ZONE = "America/Sao_Paulo"
 LANGUAGE_CODE = "en"
 LANGUAGES = [("en", "English"), ("pt-br", "Português")]
 
+_format = choice("STA_LOG_FORMAT", "plain", "json").capitalize()
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "{asctime} {levelname} {name} {message}", "style": "{"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {"chosen": {"()": f"sta_connector.logs.{_format}"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "chosen"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {"django": {"handlers": [], "level": "WARNING"}},
+    "loggers": {"django": {"handlers": [], "level": "WARNING"}, "django.request": {"level": "ERROR"}},
 }
+# What the long-running commands log of the event trail.
+STA_LOG_LEVEL = choice("STA_LOG_LEVEL", "info", "warning").upper()

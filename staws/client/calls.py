@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
+from email.utils import mktime_tz, parsedate_tz
 from typing import Literal
 from urllib.parse import urlencode
 
@@ -100,9 +101,11 @@ class Client:
         }
         return self._files.read(wire.read_files, _address("/arquivos", query))
 
-    def probe(self) -> None:
-        """BCB's own connectivity test, which also proves the login."""
+    def probe(self) -> datetime | None:
+        """BCB's own connectivity test, which also proves the login. It gives STA's clock, if the reply shows it."""
         self.search(limit=1)
+        parts = parsedate_tz(self._files.date)
+        return datetime.fromtimestamp(mktime_tz(parts), UTC) if parts else None
 
     def available(
         self, since: datetime, *, branch: str | None = None, file_type: str | None = None, systems: Sequence[str] = ()

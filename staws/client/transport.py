@@ -23,6 +23,7 @@ class Transport:
 
     def __init__(self, url: str, user: str, password: str, timeout: float) -> None:
         self.timeout = timeout
+        self.date = ""  # the Date header of the last reply
         self._url = url.rstrip("/")
         credentials = base64.b64encode(f"{user}:{password}".encode()).decode()
         self._headers = {"Authorization": f"Basic {credentials}", "User-Agent": "sta-connector"}
@@ -44,9 +45,11 @@ class Transport:
         request.method, request.url, request.body = method, self._url + path, body
         request.headers = CaseInsensitiveDict({**self._headers, **headers})
         with _network_errors():
-            return self._adapter.send(
+            response = self._adapter.send(
                 request, stream=True, timeout=self.timeout, verify=self._verify, proxies=self._proxies
             )
+        self.date = response.headers.get("Date", "")
+        return response
 
     def call(
         self,

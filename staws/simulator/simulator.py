@@ -3,6 +3,7 @@
 import io
 import os
 from dataclasses import asdict
+from email.utils import formatdate
 from pathlib import Path
 from typing import Any, Self
 
@@ -176,7 +177,9 @@ class Simulator:
     def _answer(self, exchange: Exchange) -> Reply:
         if exchange.path.startswith(control_api.PREFIX):
             return control_api.answer(self, exchange)
-        return self._service.answer(exchange)
+        reply = self._service.answer(exchange)
+        reply.headers["Date"] = formatdate(self._service.clock.now(), usegmt=True)
+        return reply
 
     def _find(self, protocol: str) -> Protocol:
         if found := self._registry.protocols.get(str(protocol)):

@@ -16,7 +16,7 @@ from django.core.management.base import CommandError, CommandParser
 
 from backoffice import commands
 from config_overrides.overrides import change
-from sta_connector.demo.samples import outcomes, send_samples
+from sta_connector.demo import deadlines, samples
 from sta_connector.demo.sandbox import free_port
 from staws.accounts import add_account
 from staws.simulator import Options, Simulator
@@ -65,14 +65,15 @@ class Command(commands.Command):
         quick = {"retry.first_delay_seconds": "2", "inbound.poll_seconds": "2", "sta.public_url": address}
         for key, text in quick.items():
             change(key=key, text=text, by=self.by)
-        send_samples(account, simulator, by=self.by)
+        samples.send_samples(account, simulator, by=self.by)
+        deadlines.add_deadlines(account, simulator, self.by)
 
     def _check(self, server: subprocess.Popen[bytes], address: str) -> None:
         deadline = time.monotonic() + PATIENCE_SECONDS
-        while not all(done for _, done in outcomes()) and time.monotonic() < deadline and server.poll() is None:
+        while not all(done for _, done in _outcomes()) and time.monotonic() < deadline and server.poll() is None:
             time.sleep(0.2)
         results = [
-            *outcomes(),
+            *_outcomes(),
             ("the admin served in Portuguese", "Senha" in _page(f"{address}/admin/login/")),
             ("its stylesheet served", ".badge" in _page(f"{address}/static/console/theme.css")),
         ]
@@ -80,6 +81,10 @@ class Command(commands.Command):
             self.stdout.write(f"{'ok    ' if done else 'FAILED'}  {what}")
         if not all(done for _, done in results):
             raise CommandError("The demo did not do all that it should.")
+
+
+def _outcomes() -> list[tuple[str, bool]]:
+    return [*samples.outcomes(), *deadlines.outcomes()]
 
 
 def _page(url: str) -> str:

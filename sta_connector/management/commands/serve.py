@@ -5,13 +5,13 @@ from typing import Any
 
 from django.conf import settings
 from django.core.management.base import CommandError, CommandParser
-from django.core.wsgi import get_wsgi_application
-from django.urls import get_resolver
 
 from backoffice import commands
 from backoffice.cluster import run_cluster
 from sta_connector.jobs import JOBS
-from sta_connector.serving import WebServer, supervise
+from sta_connector.serving import WebServer, prepare_to_fork, supervise
+from sta_connector.watch.watchdog import start_watchdog
+from sta_connector.wsgi import application
 
 
 class Command(commands.Command):
@@ -31,8 +31,10 @@ class Command(commands.Command):
             socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
         except (OSError, OverflowError) as error:
             raise CommandError(f"{address} cannot be listened on: {error}") from error
-        get_resolver().url_patterns  # noqa: B018 (loaded before the fork, so that every process shares it)
-        web = WebServer(get_wsgi_application(), {"bind": address, "workers": web_workers})
+        prepare_to_fork()
+        web = WebServer(
+            application, {"bind": address, "workers": web_workers, "post_worker_init": lambda _: start_watchdog()}
+        )
         self.stdout.write(f"Serving {settings.STA_ENVIRONMENT} at http://{address}/admin/")
         self.stdout.flush()
         parts = {"web server": web.run, "cluster": lambda: run_cluster(JOBS)}

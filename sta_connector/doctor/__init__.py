@@ -1,0 +1,1 @@
+"""Checks of an installation, each with how to mend it."""
