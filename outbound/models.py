@@ -30,8 +30,11 @@ def _only_set(name: str, *fields: str) -> models.Index:
 
 
 def _failed(name: str, *fields: str) -> models.Index:
-    """An index for lists of failures. It leads with the status, or SQLite would prefer the status's own index."""
-    columns = ["status", *fields, "created_at", "id", "dismissed"]
+    """An index for lists of failures.
+
+    Without the status, SQLite prefers the status's own index. With the status first, PostgreSQL cannot seek in it.
+    """
+    columns = [*fields, "status", "created_at", "id", "dismissed"]
     return models.Index(fields=columns, name=name, condition=Q(status=Status.FAILED))
 
 

@@ -260,7 +260,7 @@ class Migration(migrations.Migration):
             model_name="outboundfile",
             index=models.Index(
                 condition=models.Q(("status", "failed")),
-                fields=["status", "cause", "created_at", "id", "dismissed"],
+                fields=["cause", "status", "created_at", "id", "dismissed"],
                 name="outbound_files_cause",
             ),
         ),
@@ -268,7 +268,7 @@ class Migration(migrations.Migration):
             model_name="outboundfile",
             index=models.Index(
                 condition=models.Q(("status", "failed")),
-                fields=["status", "cause", "file_type", "created_at", "id", "dismissed"],
+                fields=["cause", "file_type", "status", "created_at", "id", "dismissed"],
                 name="outbound_files_cause_type",
             ),
         ),
