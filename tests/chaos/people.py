@@ -48,6 +48,8 @@ class Submitters:
 
     def _file(self, number):
         [size], [word] = (self._random.choices(list(each), each.values()) for each in (SIZES, WORDS))
+        if word == "flaky" and self._plan.sabotage:
+            word = "file"  # each new protocol's first PUT would fail, so it could never arrive
         return f"{word}-{number}.bin", self._random.randbytes(self._random.randint(*size))
 
     def _submit(self, files):

@@ -28,5 +28,13 @@ class Plan:
 
     def sabotaged(self):
         return replace(
-            self, sabotage=True, files=60, inbound=0, fault_share=0.08, mishaps=(), submit_seconds=1, poll_seconds=1
+            self,
+            sabotage=True,
+            files=60,
+            inbound=0,
+            fault_share=0.08,
+            mishaps=(),
+            submit_seconds=1,
+            poll_seconds=1,
+            limit_seconds=180,
         )
