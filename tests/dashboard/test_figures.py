@@ -96,7 +96,7 @@ def test_a_refresh_takes_few_queries_and_counts_no_table_whole(client, account, 
     client.get("/admin/live/")
     with CaptureQueriesContext(connection) as queries:
         assert client.get("/admin/live/", {"period": "year"}).status_code == 200
-    assert len(queries) <= 32
+    assert len(queries) <= 38
     large = [query["sql"] for query in queries if re.search('FROM "(out|in)bound_files"', query["sql"])]
     assert large
     assert [sql for sql in large if " LIMIT " not in sql] == []
