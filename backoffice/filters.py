@@ -1,7 +1,7 @@
 """What every list shares. One FilterSet serves the admin, a command and the API."""
 
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import date, datetime, time
 from typing import Any
 
@@ -60,12 +60,15 @@ class YesNoFilter(ChoiceFilter):  # type: ignore[misc]
 
     field_class = _AnyCaseField
 
-    def __init__(self, condition: Q, *, label: Any) -> None:
+    def __init__(self, condition: Q | Callable[[], Q], *, label: Any) -> None:
         super().__init__(label=label, choices=[("yes", _("Yes")), ("no", _("No"))])
         self.condition = condition
 
     def filter(self, qs: QuerySet[Any], value: str) -> QuerySet[Any]:
-        return qs.filter(self.condition if value == "yes" else ~self.condition) if value else qs
+        if not value:
+            return qs
+        condition = self.condition() if callable(self.condition) else self.condition
+        return qs.filter(condition if value == "yes" else ~condition)
 
 
 def filtered[M: Model](filter_set: type[FilterSet], terms: Mapping[str, str], rows: QuerySet[M]) -> QuerySet[M]:

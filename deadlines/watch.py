@@ -1,9 +1,10 @@
 """The chore that turns deadlines into alerts."""
 
 from collections.abc import Iterator
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
-from django.db.models import Count, Max, Q
+from django.db.models import Count, DateTimeField, Exists, F, Max, OuterRef, Q, Value
+from django.db.models.functions import Coalesce
 from django.urls import reverse
 from django.utils import timezone
 
@@ -17,27 +18,25 @@ from outbound.models import OutboundFile
 from outbound.statuses import Status
 
 AT_RISK, MISSED, REJECTED, NO_PERIOD = "deadline.at_risk", "deadline.missed", "deadline.rejected", "deadline.no_period"
+EVER = datetime(2000, 1, 1, tzinfo=UTC)
 SLACK = timedelta(minutes=5)  # for a failure that had yet to commit, and for nodes whose clocks differ
 
 
 def unsettled() -> list[Standing]:
     """Every occurrence that may need a person, however old."""
     plan_ahead()
-    open_ones = Q(warn_at__lte=timezone.now(), met_at=None)
-    return standings(Occurrence.objects.filter(open_ones | Q(pk__in=list(_shaken())), waiver=""))
-
-
-def _shaken() -> Iterator[int]:
-    """Those with a file that has failed since they were last seen met."""
-    failed = OutboundFile.objects.filter(status=Status.FAILED)
-    by_period = failed.values_list("account__institution", "file_type", "period").annotate(Max("updated_at"))
-    failed_at = {tuple(key): at for *key, at in by_period}
-    named = Occurrence.objects.filter(period__in=failed.values("period"))
-    for *key, pk, met_at in named.values_list(
-        "deadline__account__institution", "deadline__file_type", "period", "pk", "met_at"
-    ):
-        if (at := failed_at.get(tuple(key))) and (met_at is None or at > met_at - SLACK):
-            yield pk
+    now = timezone.now()
+    # One seek in an index for each occurrence, however many files have failed.
+    failed_since = OutboundFile.objects.filter(
+        file_type=OuterRef("deadline__file_type"),
+        period=OuterRef("period"),
+        status=Status.FAILED,
+        updated_at__gt=OuterRef("shaken_after"),
+    )
+    occurrences = Occurrence.objects.alias(
+        shaken_after=Coalesce(F("met_at") - SLACK, Value(EVER), output_field=DateTimeField())
+    )
+    return standings(occurrences.filter(Q(warn_at__lte=now, met_at=None) | Exists(failed_since), waiver=""))
 
 
 def needing_attention() -> list[Standing]:

@@ -5,7 +5,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from functools import partial
 
-from django.conf import settings
 from django.db import transaction
 from django.db.models import Q
 
@@ -23,6 +22,7 @@ from outbound.statuses import Status
 from outbound.upload import send
 from staws.link import Link, Links
 from staws.models import FileType
+from staws.routing import routable_here
 
 MAX_FILES = 48
 RECALLED = ~Q(stop_request="") | Q(file_type__in=FileType.objects.exclude(paused_at=None).values("name"))
@@ -97,7 +97,7 @@ class Dispatcher:
         rows = OutboundFile.objects.filter(pk__in=[file.pk for file in candidates]).select_for_update(skip_locked=True)
         locked = set(rows.values_list("pk", "status", "ticket", "protocol", "stop_request", "updated_at"))
         files = [f for f in candidates if (f.pk, f.status, f.ticket, f.protocol, "", f.updated_at) in locked]
-        move(files, Status.UPLOADING, phrase("An upload began."), **self._leases.terms())
+        move(files, Status.UPLOADING, phrase("An upload began."), bytes_in_flight=0, **self._leases.terms())
         return files
 
 
@@ -105,7 +105,5 @@ def upload(run: Run) -> None:
     dispatcher = Dispatcher(Links(run))
     run.look(1, dispatcher.start_due)
     run.every(0.1, dispatcher.listen)
-    routable = OutboundFile.objects.all()
-    if settings.STA_FILE_TYPES:
-        routable = routable.filter(file_type__in=settings.STA_FILE_TYPES)
+    routable = OutboundFile.objects.filter(routable_here())
     run.every(1, lambda: recover(routable, partial(attempt_failed, crashed=True)))

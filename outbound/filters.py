@@ -1,8 +1,12 @@
+from datetime import timedelta
+
 from django.db.models import Q, QuerySet
+from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 from django_filters import CharFilter, FilterSet
 
 from backoffice.filters import ChoicesFilter, DayFilter, YesNoFilter, fold
+from config_overrides.catalog import VERDICT_HOURS
 from outbound.lines import AWAITING_APPROVAL
 from outbound.models import FormerProtocol, OutboundFile
 from outbound.periods import parse_period
@@ -10,7 +14,16 @@ from outbound.statuses import Cause, Status
 from staws.filters import AccountFilter, SystemFilter, TypeFilter
 from staws.parties import parse_protocol
 
+NO_CAUSE = "none"
+
 type Files = QuerySet[OutboundFile]
+
+
+def overdue() -> Q:
+    limit = timezone.now() - timedelta(hours=VERDICT_HOURS())
+    # An imported row may not say when it was sent. No such file has finished, but saying so picks the small index.
+    sent_long_ago = Q(transmitted_at__lt=limit) | Q(transmitted_at=None, created_at__lt=limit)
+    return sent_long_ago & Q(status__in=[Status.UPLOADED, Status.PROCESSING], completed_at=None)
 
 
 class OutboundFilter(FilterSet):  # type: ignore[misc]
@@ -21,10 +34,13 @@ class OutboundFilter(FilterSet):  # type: ignore[misc]
     account = AccountFilter()
     since = DayFilter("created_at", "gte", label=_("Submitted from"))
     until = DayFilter("created_at", "lte", label=_("Submitted until"))
-    cause = ChoicesFilter(label=_("Cause"), choices=Cause.choices, method="failed_by")
+    cause = ChoicesFilter(
+        label=_("Cause"), choices=[*Cause.choices, (NO_CAUSE, _("No recorded cause"))], method="failed_by"
+    )
     period = CharFilter(label=_("Reference period"), method="of_period")
     dismissed = YesNoFilter(Q(status=Status.FAILED, dismissed=True), label=_("Dismissed"))
     awaiting_approval = YesNoFilter(AWAITING_APPROVAL, label=_("Awaiting approval"))
+    overdue = YesNoFilter(overdue, label=_("Verdict overdue"))
 
     def find(self, files: Files, _name: str, text: str) -> Files:
         """An exact match comes from an index. Only if there is none are all names read for the text."""
@@ -35,7 +51,7 @@ class OutboundFilter(FilterSet):  # type: ignore[misc]
         return files.filter(exact if OutboundFile.objects.filter(exact).exists() else Q(name_key__contains=fold(text)))
 
     def failed_by(self, files: Files, _name: str, causes: list[str]) -> Files:
-        return files.filter(status=Status.FAILED, cause__in=causes)
+        return files.filter(status=Status.FAILED, cause__in=["" if cause == NO_CAUSE else cause for cause in causes])
 
     def of_period(self, files: Files, _name: str, text: str) -> Files:
         return files.filter(period=parse_period(text))

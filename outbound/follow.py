@@ -17,7 +17,6 @@ from backoffice.phrases import phrase
 from backoffice.run import Run, transactional
 from config_overrides.catalog import FOLLOW_MAX_SECONDS, LEASE_SECONDS
 from outbound.attach import check_attached
-from outbound.lines import sent_from_here
 from outbound.models import FormerProtocol, OutboundFile
 from outbound.moves import Overtaken
 from outbound.retry import attempt_failed
@@ -29,8 +28,10 @@ from staws.client import Client, StaError
 from staws.client.calls import MAX_PROTOCOLS
 from staws.client.results import FINAL, INCOMPLETE
 from staws.describe import Described, describe
+from staws.file_types import find_type
 from staws.link import Link, Links
 from staws.models import FileType
+from staws.routing import sent_from_here
 
 UNKNOWN = "file.unknown_protocol"
 
@@ -154,7 +155,7 @@ def _apply_to_file(file: OutboundFile, described: Described, final_state: int | 
             close_alert(UNKNOWN, file.pk)
         waited = (timezone.now() - file.updated_at).total_seconds()
         lacks_bytes = file.status == Status.UPLOADED and found.state.code in INCOMPLETE
-        if lacks_bytes and waited > 2 * LEASE_SECONDS() and sent_from_here(file.file_type):
+        if lacks_bytes and waited > 2 * LEASE_SECONDS() and sent_from_here(find_type(file.file_type)):
             attempt_failed(
                 file, phrase("STA took the last part, but keeps saying that it lacks bytes."), transmitted_at=None
             )

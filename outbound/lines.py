@@ -7,12 +7,12 @@ head is the lease on the line, and no other node can be handed the second file.
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from django.conf import settings
 from django.db.models import F, OuterRef, Q, QuerySet, Subquery, Sum
 
 from outbound.models import Line, OutboundFile
 from outbound.statuses import Status
 from staws.models import FileType
+from staws.routing import sent_from_here
 
 WAITING = OutboundFile.objects.filter(ticket__isnull=False).order_by("ticket", "id")
 
@@ -49,17 +49,13 @@ def tickets_issued() -> int:
     return total
 
 
-def sent_from_here(file_type: str) -> bool:
-    return not settings.STA_FILE_TYPES or file_type in settings.STA_FILE_TYPES
-
-
 def turns(policies: Mapping[str, FileType]) -> Iterator[Turn]:
     """The lines that have a file waiting, of the types that this node sends and nobody has paused."""
     head = WAITING.filter(line=OuterRef("pk"))[:1]
     for line in Line.objects.annotate(head_id=Subquery(head.values("pk")), head_ticket=Subquery(head.values("ticket"))):
-        if line.head_id and sent_from_here(line.file_type):
+        if line.head_id:
             policy = policies.get(line.file_type) or FileType(name=line.file_type)
-            if not policy.paused_at:
+            if sent_from_here(policy) and not policy.paused_at:
                 yield Turn(line, policy, line.head_id, line.head_ticket)
 
 

@@ -2,7 +2,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from django.db import models
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
@@ -68,13 +68,18 @@ class OutboundQuerySet(models.QuerySet["OutboundFile"]):
 
     def live(self) -> Self:
         """Files whose content BCB has, or may yet get."""
-        return self.filter(~Q(status__in=[Status.FAILED, Status.CANCELLED]) | Q(protocol_open=True) | HAND_FILED)
+        return self.filter(~Q(status__in=[Status.FAILED, Status.CANCELLED]) | any_protocol_open() | HAND_FILED)
 
     def with_content(self, *checksums: Any) -> Self:
         return self.filter(Q(checksum__in=checksums) | Q(source_checksum__in=checksums))
 
 
 HAND_FILED = ~Q(attached_protocol="")
+
+
+def any_protocol_open() -> Q:
+    former = FormerProtocol.objects.filter(file=OuterRef("pk"), follow_at__isnull=False)
+    return Q(protocol_open=True) | Q(Exists(former))
 
 
 class OutboundFile(Leased):
@@ -118,6 +123,7 @@ class OutboundFile(Leased):
 
     # Its transmission.
     bytes_sent = models.BigIntegerField(default=0, db_default=0)
+    bytes_in_flight = models.BigIntegerField(default=0, db_default=0)  # of unfinished parts; for progress bars only
     protocol_at = models.DateTimeField(null=True)
     protocol_open = _added_flag()  # STA may still act on it
     transmitted_at = models.DateTimeField(_("received by STA"), null=True)
@@ -178,6 +184,7 @@ class OutboundFile(Leased):
                 name="outbound_files_unfinished",
                 condition=Q(completed_at=None),
             ),
+            models.Index(fields=["file_type", "period", "status", "updated_at"], name="outbound_files_owed"),
             models.Index(fields=["checksum"], name="outbound_files_checksum"),
             models.Index(fields=["name_key"], name="outbound_files_name"),
             models.Index(
@@ -206,6 +213,11 @@ class OutboundFile(Leased):
     @property
     def path(self) -> Path:
         return content.path(CONTENT, self.pk)
+
+    @property
+    def progress(self) -> int:
+        moving = self.bytes_in_flight if self.status == Status.UPLOADING else 0
+        return min(self.file_size, self.bytes_sent + moving)
 
     @property
     def hashes(self) -> set[str]:

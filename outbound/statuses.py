@@ -25,6 +25,7 @@ class Cause(models.TextChoices):
     REFUSED = "refused", _("Refused by STA")
     ATTEMPTS = "attempts", _("Out of attempts")
     CONTENT = "content", _("Stored content missing or changed")
+    IMPORTED = "imported", _("Failed in the old connector")
     DISCARDED = "discarded", _("Retry discarded")
 
 

@@ -3,21 +3,19 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Q, QuerySet
 
 from backoffice import content
 from backoffice.events import record
 from backoffice.operations import Batch, Operation
 from backoffice.phrases import Phrase, phrase
-from outbound.models import FormerProtocol, OutboundFile
+from outbound.models import OutboundFile, any_protocol_open
 from outbound.moves import file_event
 from outbound.statuses import STOPPED, Status
 from outbound.stop import ATTACHING
 from retries.attempts import forget, undelivered
 
-STILL_OPEN = Q(protocol_open=True) | Q(
-    Exists(FormerProtocol.objects.filter(file=OuterRef("pk"), follow_at__isnull=False))
-)
+STILL_OPEN = any_protocol_open()
 
 
 def remove(files: Sequence[OutboundFile], kind: str, what: Phrase, *, by: str, reason: str = "") -> None:

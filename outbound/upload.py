@@ -6,8 +6,10 @@ before the first byte, and after any doubt the gaps go to that same protocol.
 
 import contextlib
 import hashlib
+import time
 from collections.abc import Callable, Iterator
 from datetime import timedelta
+from functools import partial
 from typing import Any
 
 from django.utils import timezone
@@ -16,7 +18,7 @@ from backoffice import content
 from backoffice.events import record
 from backoffice.leases import Lease
 from backoffice.phrases import Phrase, phrase
-from backoffice.run import Interrupted, Run, transactional
+from backoffice.run import Interrupted, Run, in_job_thread, transactional
 from outbound import by_hand
 from outbound.lines import Turn
 from outbound.models import OutboundFile
@@ -25,7 +27,7 @@ from outbound.retry import attempt_failed
 from outbound.statuses import Cause, Status
 from outbound.verdicts import apply_sta_word, transmitted
 from staws.budget import Purpose
-from staws.client import Failure, Party, StaError
+from staws.client import Client, Failure, Party, StaError
 from staws.describe import describe
 from staws.link import Link
 from staws.parts import gaps, move_parts, total
@@ -54,6 +56,8 @@ class Attempt:
     def __init__(self, file: OutboundFile, lease: Lease, run: Run, link: Link, *, alone: bool) -> None:
         self.file, self.lease, self.run, self.link, self.alone = file, lease, run, link, alone
         self._bytes_before, self._failures_before = file.bytes_sent, file.retry_count
+        self._in_flight: dict[range, int] = {}
+        self._shown_at = time.monotonic()
 
     def damage(self) -> Phrase | None:
         digest = hashlib.sha256()
@@ -160,17 +164,31 @@ class Attempt:
                 for chunk in self._read(part):
                     check_slot()
                     yield chunk
+                    self._show_progress(part, len(chunk))
 
-            self.link.call(
-                lambda client: client.upload(file.protocol, chunks(), size=file.file_size, part=part), check_link=False
-            )
+            request = partial(Client.upload, protocol=file.protocol, chunks=chunks(), size=file.file_size, part=part)
+            try:
+                self.link.call(request, check_link=False)
+            finally:
+                self._in_flight.pop(part, None)
         if len(part) < file.file_size:
             self.write(lambda: self._note_progress(file.bytes_sent + len(part)))
+
+    def _show_progress(self, part: range, more: int) -> None:
+        """On a slow link the parts all end together, minutes after they began."""
+        self._in_flight[part] = self._in_flight.get(part, 0) + more
+        if time.monotonic() - self._shown_at > 1:
+            self._shown_at = time.monotonic()
+            ours = OutboundFile.objects.filter(pk=self.file.pk, lease_token=self.lease.token)
+            in_job_thread(lambda: ours.update(bytes_in_flight=self._moving()))()
+
+    def _moving(self) -> int:
+        return sum(self._in_flight.copy().values())
 
     def _note_progress(self, bytes_sent: int) -> None:
         """Bytes that STA acknowledged and then lost are no progress, or such a file would never run out of attempts."""
         if bytes_sent > self._bytes_before:
-            amend(self.file, bytes_sent=bytes_sent, retry_count=0, suspect=False)
+            amend(self.file, bytes_sent=bytes_sent, bytes_in_flight=self._moving(), retry_count=0, suspect=False)
         elif bytes_sent != self.file.bytes_sent:
             amend(self.file, bytes_sent=bytes_sent, retry_count=self._failures_before)
 

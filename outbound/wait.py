@@ -51,7 +51,7 @@ def wait_for_verdicts(ids: Sequence[str], write: Callable[[str], object]) -> int
                     if pk not in bars:
                         bars[pk] = progress.add_task("", total=file.file_size)
                     label = f"{bounded(file.file_name, 40)}  {file.status}"
-                    progress.update(bars[pk], description=label, completed=file.bytes_sent)
+                    progress.update(bars[pk], description=label, completed=file.progress)
             if left and time.monotonic() - began > PATIENCE_SECONDS and (first := files.get(next(iter(left)))):
                 with contextlib.suppress(db.OperationalError, db.InterfaceError):  # the next read deals with it
                     for obstacle in _obstacles(first):

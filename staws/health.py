@@ -15,13 +15,14 @@ from backoffice.run import in_job_thread, transactional
 from backoffice.wording import brasilia
 from config_overrides.catalog import OUTAGE_MINUTES, TIMEOUT_SECONDS
 from staws.accounts import HALTED, subject_of
+from staws.client import Failure, StaError
 from staws.models import Account
 
 # A password can change behind our back. After this long with no success, one request proves it before many go.
 PROOF_SECONDS = 90
 THROTTLED_SECONDS = 10
 
-ACTIVE = Q(paused_at=None, halted_at=None)
+ACTIVE = Q(paused_at=None, halted_at=None, encrypted_next_password="")
 
 
 def _proved_within(seconds: float) -> Q:
@@ -78,11 +79,22 @@ def out_of_reach(account: Account, why: Phrase, *, throttled: bool) -> None:
 
 @transactional
 def halt(account: Account, why: Phrase) -> None:
-    rows = _with_same_password(account).filter(halted_at=None)
+    # During a change of password the old one may be refused, and it is the change that finds out which works.
+    rows = _with_same_password(account).filter(halted_at=None, encrypted_next_password="")
     if rows.update(halted_at=timezone.now(), down_since=None, proved_at=None, trouble=why.dump()):
         words = phrase("Account {name} is halted until its password is replaced. {why}", name=account.name, why=why)
         record(event(HALTED, subject_of(account), words))
         open_alert(HALTED, account.name, Trouble(words, _page(account)))
+
+
+def request_failed(account: Account, error: StaError) -> bool:
+    """After a failure of the link, of the login or of a probe. Whether it is the login that STA refuses."""
+    # If STA refuses even its own connectivity test, it is the login that it refuses.
+    if refused := error.failure in {Failure.LOGIN, Failure.FILE}:
+        halt(account, error.why)
+    else:
+        out_of_reach(account, error.why, throttled=error.failure is Failure.LINK and error.status > 0)
+    return refused
 
 
 def watch_outages() -> None:

@@ -113,12 +113,8 @@ class Link:
 
     def _stop(self, error: StaError) -> None:
         self.ready = False
-        # If STA refuses even its own connectivity test, it is the login that it refuses.
-        if error.failure in {Failure.LOGIN, Failure.FILE}:
+        if health.request_failed(self.account, error):
             self.refusal = error.why
-            health.halt(self.account, error.why)
-        else:
-            health.out_of_reach(self.account, error.why, throttled=error.failure is Failure.LINK and error.status > 0)
         self._links.refresh(force=True)
         raise Interrupted from error
 

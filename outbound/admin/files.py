@@ -132,7 +132,7 @@ class OutboundFileAdmin(ConsoleAdmin[OutboundFile]):
         elif vars(file)["awaiting"]:
             remark = gettext("Awaiting approval")
         elif file.status == Status.UPLOADING:
-            remark = f"{100 * file.bytes_sent // max(file.file_size, 1)}%"
+            remark = f"{100 * file.progress // max(file.file_size, 1)}%"
         else:
             remark = file.get_cause_display()
         return format_html("{} <small>{}</small>", status_badge(file), remark)

@@ -77,7 +77,7 @@ def _in_line(file: OutboundFile) -> Notice:
     if policy.paused_at:
         return Notice("warn", [why_paused(policy), _("It is sent once its type is resumed.")])
     if file.status == Status.UPLOADING:
-        notice = Notice("busy", [_("It is being sent to STA.")], (file.bytes_sent, file.file_size))
+        notice = Notice("busy", [_("It is being sent to STA.")], (file.progress, file.file_size))
     elif file.status == Status.RETRYING:
         item = RetryItem.objects.filter(reference_id=file.pk, item_type=ItemType.UPLOAD, state=State.WAITING).first()
         when = _when(item.next_retry_at if item else timezone.now())

@@ -53,7 +53,7 @@ def under_way(request: HttpRequest) -> Activity:
     now = Activity()
     if may_view(request, OutboundFile):
         for up in _largest_at_work(OutboundFile.objects.filter(status=Status.UPLOADING)):
-            now.transfers.append(Transfer(up.file_name, url_of(up), up.file_type, True, up.bytes_sent, up.file_size))
+            now.transfers.append(Transfer(up.file_name, url_of(up), up.file_type, True, up.progress, up.file_size))
         totals = by_status()
         for label, statuses in [
             (_("In line"), [Status.PENDING, Status.RETRYING]),

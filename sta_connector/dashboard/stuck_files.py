@@ -1,11 +1,9 @@
 """Files that will not move until a person acts. Each concern opens the list from which to act."""
 
 from collections.abc import Iterator
-from datetime import datetime, timedelta
+from datetime import datetime
 from functools import partial
 
-from django.db.models import Q
-from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, ngettext
 
@@ -14,6 +12,7 @@ from backoffice.wording import brasilia, digits
 from config_overrides.catalog import VERDICT_HOURS
 from inbound import models as inbound
 from inbound.filters import InboundFilter
+from outbound.filters import NO_CAUSE, overdue
 from outbound.lines import AWAITING_APPROVAL
 from outbound.models import OutboundFile
 from outbound.statuses import Cause, Status
@@ -28,6 +27,7 @@ ADVICE: dict[str, object] = {
     Cause.REFUSED: gettext_lazy("Mend what STA objects to, then requeue them."),
     Cause.ATTEMPTS: gettext_lazy("Requeue them once the fault has passed."),
     Cause.CONTENT: gettext_lazy("Restore the content and requeue them, or submit them again."),
+    Cause.IMPORTED: gettext_lazy("They have no content here. Submit them again if they are still owed."),
     Cause.DISCARDED: gettext_lazy("Requeue them if they are still owed."),
 }
 
@@ -39,9 +39,16 @@ def failures() -> Iterator[Concern]:
     for cause, groups in by_cause.items():
         url = partial(list_url, OutboundFile, status=Status.FAILED, dismissed="no")
         count = digits(sum(group.files for group in groups))
-        if not cause:  # written by other SQL, or imported
+        if not cause:  # written by other SQL
             advice = _("Each file's page has its last error.")
-            yield Concern("bad", _("Failed with no recorded cause"), advice, count, (), Link(_("See failures"), url()))
+            yield Concern(
+                "bad",
+                _("Failed with no recorded cause"),
+                advice,
+                count,
+                (),
+                Link(_("See failures"), url(cause=NO_CAUSE)),
+            )
             continue
         types = [Link(g.file_type, url(cause=cause, type=g.file_type), digits(g.files)) for g in groups[:TYPES_SHOWN]]
         if more := len(groups) - len(types):
@@ -52,11 +59,8 @@ def failures() -> Iterator[Concern]:
 
 def overdue_verdicts() -> Iterator[Concern]:
     hours, at_sta = VERDICT_HOURS(), [Status.UPLOADED, Status.PROCESSING]
-    limit = timezone.now() - timedelta(hours=hours)
-    # An imported row may not say when it was sent. No such file has finished, but saying so picks the small index.
-    sent_long_ago = Q(transmitted_at__lt=limit) | Q(transmitted_at=None, created_at__lt=limit)
-    late = OutboundFile.objects.filter(sent_long_ago, completed_at=None).order_by("transmitted_at")
-    if count := capped_count(late.filter(status__in=at_sta)):
+    late = OutboundFile.objects.filter(overdue()).order_by("transmitted_at")
+    if count := capped_count(late):
         # A query for each status reads the index in order, where one for both would sort them all.
         files = [file for status in at_sta for file in late.filter(status=status)[:EXAMPLES]]
         oldest = sorted(files, key=_sent_at)[:EXAMPLES]
@@ -66,7 +70,7 @@ def overdue_verdicts() -> Iterator[Concern]:
             _("They are still followed. Ask BCB about them, and do not send them again."),
             count,
             [Link(file.file_name, url_of(file), brasilia(_sent_at(file))) for file in oldest],
-            Link(_("See files at STA"), list_url(OutboundFile, status=",".join(at_sta))),
+            Link(_("See files at STA"), list_url(OutboundFile, overdue="yes")),
         )
 
 

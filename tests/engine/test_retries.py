@@ -136,7 +136,7 @@ def test_a_node_leaves_other_types_untouched(live, queue, settings, due):
         RetryItem.objects.update(next_retry_at=from_now(-1))
     waiting = queue(file_type="ASCR340")
     before = trail(other)
-    settings.STA_FILE_TYPES = ["ACOS016"]
+    settings.STA_FILE_TYPES = ["4016"]
     with Workers("upload", "deliver", "follow"):
         reaches(queue(file_type="ACOS016"), Status.COMPLETED)
     assert (trail(other), trail(waiting)) == (before, ["submitted"])
