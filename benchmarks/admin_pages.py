@@ -43,6 +43,7 @@ def pages(shape, count):
             *_each("cause", "rejected", "discarded"),
             *_each("period", "2026-01", "2020-01"),
             *_each("awaiting_approval", "yes", "no"),
+            *_each("overdue", "yes", "no"),
             *({"status": status} | kind for status in ("completed", "failed", "paused") for kind in common),
             {"status": "completed", "since": day},
             failures,

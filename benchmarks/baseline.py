@@ -7,7 +7,7 @@ from xml.etree.ElementTree import fromstring
 import requests
 
 from benchmarks.bench import arrived
-from tests.rig.site import PASSWORD, USER
+from tests.rig.site import INSTITUTION, PASSWORD, USER
 
 
 def send(bench, paths, *, threads=1):
@@ -27,6 +27,19 @@ def _send_one(url, path):
     )
     reply = request("POST", f"{url}/arquivos", data=parameters, headers={"Content-Type": "application/xml"})
     request("PUT", f"{url}/arquivos/{fromstring(reply.content).findtext('Protocolo')}/conteudo", data=content)
+
+
+def receive(bench, *, count, size, threads=1):
+    """Download as many files from a simulator of their own, each on a new connection, and return their entries."""
+    sim = bench.simulator()
+    protocols = sim.generate_inbound(INSTITUTION, count=count, size=size)
+
+    def fetch(protocol):
+        (bench.folder / "fetched").write_bytes(request("GET", f"{sim.url}/arquivos/{protocol}/conteudo").content)
+
+    with ThreadPoolExecutor(threads) as pool:
+        list(pool.map(fetch, protocols))
+    return sim.ledger()["protocols"]
 
 
 def request(method, url, **options):

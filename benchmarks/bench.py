@@ -1,16 +1,21 @@
 """What a scenario works with: simulators on the reference link, installations, and files to send."""
 
 import itertools
+import json
 import os
 import subprocess
 import sys
+import tempfile
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from datetime import datetime
+from pathlib import Path
+
+import psycopg
 
 from staws.simulator import RemoteSimulator
-from tests.rig.postgres import new_database
-from tests.rig.site import PASSWORD, ROOT, USER, Site
+from tests.rig.postgres import free_port, new_database
+from tests.rig.site import PASSWORD, ROOT, USER, Site, wait_until
 
 KIB, MIB, GIB = 2**10, 2**20, 2**30
 # A model, not a measurement of BCB.
@@ -20,6 +25,8 @@ REFERENCE_LINK = {"latency": 0.05, "connect_latency": 0.05, "bandwidth": 8 * MIB
 class Bench(ExitStack):
     """Whatever it starts ends with the scenario."""
 
+    _baselines = {}
+
     def __init__(self, folder, postgres_url, scale):
         super().__init__()
         self.folder, self._postgres_url, self._scale = folder, postgres_url, scale
@@ -27,6 +34,21 @@ class Bench(ExitStack):
 
     def scaled(self, full, *, least=1):
         return max(least, round(full * self._scale))
+
+    @contextmanager
+    def apart(self):
+        """A bench whose processes and files are gone when the block ends, for steps that fill the disk."""
+        with (
+            tempfile.TemporaryDirectory(dir=self.folder) as folder,
+            Bench(Path(folder), self._postgres_url, self._scale) as own,
+        ):
+            yield own
+
+    def once(self, key, measure):
+        """A baseline uses no database, so one measure of it serves both."""
+        if key not in self._baselines:
+            self._baselines[key] = measure()
+        return self._baselines[key]
 
     def simulator(self):
         """In a process of its own, so that it shares no interpreter with what it times."""
@@ -40,7 +62,17 @@ class Bench(ExitStack):
     def site(self, sim):
         """Migrated, with an account, and with default settings."""
         database = new_database(self._postgres_url) if self._postgres_url else ""
+        if database:
+            self.callback(_drop, self._postgres_url, database.rpartition("/")[2])
         return self.enter_context(Site(self.folder / f"site{next(self._numbers)}", sim.url, database)).set_up()
+
+    def serve(self, site, **variables):
+        """A running `serve`, with its address at `.url`."""
+        port = free_port()
+        server = site.start("serve", "--port", port, **variables)
+        server.url = f"http://127.0.0.1:{port}"
+        wait_until(lambda: "STA answers" in server.log.read_text(), 60, server.log.read_text)
+        return server
 
     def files(self, count, size):
         """Random content, so that no two are duplicates."""
@@ -52,14 +84,29 @@ class Bench(ExitStack):
         return paths
 
 
-def watch(sim, condition, *, every=0.5, seconds=900):
-    """The ledger's outbound entries, once they meet `condition`. A run that broke a limit of STA's has no figure."""
+def _drop(server_url, name):
+    with psycopg.connect(server_url, autocommit=True) as connection:
+        connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+def step(name, *arguments, **options):
+    """The command line that runs a function of `benchmarks.inside`, and prints its result as JSON."""
+    script = f"import json, benchmarks.inside as i; print(json.dumps(i.{name}(*{arguments!r}, **{options!r})))"
+    return "shell", "--no-imports", "--command", script
+
+
+def inside(site, name, *arguments, **options):
+    return json.loads(site.run(*step(name, *arguments, **options), timeout=1800).stdout)
+
+
+def watch(sim, condition, *, every=0.5, seconds=900, direction="outbound"):
+    """The ledger's entries, once they meet `condition`. A run that broke a limit of STA's has no figure."""
     deadline = time.monotonic() + seconds
     while True:
         ledger = sim.ledger()
         if ledger["violations"]:
             raise RuntimeError(f"STA's limits were exceeded: {ledger['violations'][0]}")
-        if condition(entries := [each for each in ledger["protocols"] if each["direction"] == "outbound"]):
+        if condition(entries := [each for each in ledger["protocols"] if each["direction"] == direction]):
             return entries
         if time.monotonic() > deadline:
             raise TimeoutError(f"Still waiting after {seconds} s. The simulator has seen {ledger['requests']}.")
@@ -79,6 +126,8 @@ def span(entries, start="first_request_at"):
     return max(each["last_byte_at"] for each in entries) - min(each[start] for each in entries)
 
 
-def submitted_at(site):
+def submitted_at(site, *terms):
     """By file name, in seconds since the epoch. The time is taken before the content is stored."""
-    return {each["file_name"]: datetime.fromisoformat(each["created_at"]).timestamp() for each in site.json("files")}
+    return {
+        each["file_name"]: datetime.fromisoformat(each["created_at"]).timestamp() for each in site.json("files", *terms)
+    }

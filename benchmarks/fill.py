@@ -42,10 +42,11 @@ def checksum(n):
     return f"{'a' * 52}{10**11 + n}"
 
 
-def fill(shape, count):
-    """It needs one account, and adds a second that has no files."""
+def fill(shape, count, only=None):
+    """It needs one account, and adds a second that has no files unless it fills `only` one table."""
     account = Account.objects.get().pk
-    add_account(name="idle", user="543210001.operator", password="unused", by="benchmark")
+    if not only:
+        add_account(name="idle", user="543210001.operator", password="unused", by="benchmark")
     types = list(FileType.objects.exclude(system="").values_list("name", "system"))[: shape.types]
     number = "CAST(100000000000 + n AS TEXT)"
     seconds = f"{int(time.time()) - SPAN_SECONDS} + n * {SPAN_SECONDS} / {count}"
@@ -115,7 +116,7 @@ def fill(shape, count):
             "words": """'["Dismissed.", {}]'""",
         }
     with connection.cursor() as cursor:
-        for table, columns in tables.items():
+        for table, columns in [(only, tables[only])] if only else tables.items():
             with transaction.atomic():
                 cursor.execute(f"""
                     WITH RECURSIVE numbers(n) AS

@@ -14,7 +14,7 @@ def measure(bench):
         site.run("submit", "--type", "ASCR340", *paths)
         site.start("qcluster")
         ours = span(arrived(sim, 1), "first_byte_at")
-    theirs = span(baseline.send(bench, paths), "first_byte_at")
+    theirs = bench.once(("upload", size), lambda: span(baseline.send(bench, paths), "first_byte_at"))
     target = 0.9 * slots * REFERENCE_LINK["bandwidth"] / MIB
     yield Figure(
         f"One file of {size / MIB:,.0f} MiB, up", size / MIB / ours, "MiB/s", size / MIB / theirs, at_least=target

@@ -16,6 +16,6 @@ def measure(bench):
     with site:
         site.start("qcluster")
         ours = span(arrived(sim, len(paths)))
-    theirs = span(baseline.send(bench, paths, threads=8))
+    theirs = bench.once(("many", len(paths)), lambda: span(baseline.send(bench, paths, threads=8)))
     work = f"{len(paths):,} files of 16 KiB over {len(TYPES)} types"
     yield Figure(work, len(paths) / ours, "files/s", len(paths) / theirs, times=3)

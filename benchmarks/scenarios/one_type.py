@@ -14,6 +14,6 @@ def measure(bench):
         entries = sorted(arrived(sim, len(paths)), key=lambda each: each["finished_order"])
     if [each["name"] for each in entries] != [path.name for path in paths]:
         raise RuntimeError("The files arrived out of order.")
-    theirs = span(baseline.send(bench, paths))
+    theirs = bench.once(("one", len(paths)), lambda: span(baseline.send(bench, paths)))
     work = f"{len(paths):,} files of 16 KiB of one type, in order"
     yield Figure(work, len(paths) / span(entries), "files/s", len(paths) / theirs, times=1.8)
