@@ -33,6 +33,7 @@ APPROVE = ["outbound.approve_outboundfile", "outbound.cancel_outboundfile"]
 ADMINISTER = [
     *(f"{app}.*" for app in ("deadlines", "outbound", "inbound", "retries", "staws", "config_overrides", "backoffice")),
     *(f"auth.{verb}_user" for verb in ("view", "add", "change")),
+    "sta_connector.*_apitoken",
 ]
 
 

@@ -1,14 +1,16 @@
 import secrets
+from datetime import timedelta
 from pathlib import Path
 
 import django_stubs_ext
 from cryptography.fernet import Fernet
 from django.core.exceptions import ImproperlyConfigured
+from django.http.request import split_domain_port
 from django.utils.csp import CSP
 
 from backoffice.content import make_folder
 from sta_connector.keys import kept
-from sta_connector.variables import choice, database, env, load_env_file, mailers, parsed, text, words
+from sta_connector.variables import choice, database, env, load_env_file, mailers, networks, origin, parsed, text, words
 from staws.environments import ADDRESSES, check_address
 
 django_stubs_ext.monkeypatch()
@@ -52,7 +54,6 @@ except ValueError:
 
 DATABASES = {"default": database(STA_DATA_DIR)}
 MAILERS = mailers()
-SILENCED_SYSTEM_CHECKS = ["mail.W001"]  # alerts may go by webhook alone; `doctor` checks that they go somewhere
 DEFAULT_FROM_EMAIL = text("EMAIL_FROM", "sta-connector@localhost")
 
 # Jobs
@@ -75,10 +76,43 @@ Q_CLUSTER = {
     "catch_up": False,
 }
 
+# The way in
+
+_public = parsed("STA_PUBLIC_URL", origin, "https://sta.example.com")
+ALLOWED_HOSTS = words("ALLOWED_HOSTS") or ["localhost", "127.0.0.1", "[::1]"]
+if _public:
+    ALLOWED_HOSTS.append(split_domain_port(_public.netloc)[0])
+    CSRF_TRUSTED_ORIGINS = [_public.geturl()]
+    SECURE_SSL_HOST = _public.netloc if _public.scheme == "https" else None
+STA_TRUSTED_PROXIES = parsed("STA_TRUSTED_PROXIES", networks, "10.0.0.5, 172.17.0.0/16") or networks("127.0.0.1 ::1")
+SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")  # sta_connector.proxy vouches for it
+SECURE_SSL_REDIRECT = STA_ENVIRONMENT == "production" or bool(_public and _public.scheme == "https")
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_SSL_REDIRECT
+SECURE_HSTS_SECONDS = 365 * 24 * 3600 if SECURE_SSL_REDIRECT else 0
+
+# Logins
+
+STA_TWO_STEP_REQUIRED: bool = STA_ENVIRONMENT == "production"
+OTP_TOTP_ISSUER = f"STA Connector ({STA_ENVIRONMENT})"
+AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
+AXES_FAILURE_LIMIT = 5
+AXES_COOLOFF_TIME = timedelta(minutes=15)
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
+AXES_RESET_ON_SUCCESS = True
+AXES_LOCKOUT_PARAMETERS = ["username"]
+AXES_USERNAME_CALLABLE = "sta_connector.logins.lockout.counted_name"
+AXES_LOCKOUT_CALLABLE = "sta_connector.logins.lockout.locked_page"
+AXES_DISABLE_ACCESS_LOG = True  # the event trail has it
+AXES_ENABLE_ADMIN = False
+
 # Django
 
 DEBUG: bool = env.bool("DEBUG", False)
-ALLOWED_HOSTS = words("ALLOWED_HOSTS") or ["localhost", "127.0.0.1", "[::1]"]
+SILENCED_SYSTEM_CHECKS = [
+    "mail.W001",  # alerts may go by webhook alone; `doctor` checks that they go somewhere
+    "axes.W006",  # it wants lock-out by address, which one person could bring on a whole office
+    "security.W021",  # only a domain's owner should put it on the browsers' HSTS preload list
+]
 DATA_UPLOAD_MAX_NUMBER_FILES = 200  # each is an open file while the request lasts
 MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"  # they name files, so not in a cookie
 ROOT_URLCONF = "sta_connector.urls"
@@ -99,9 +133,14 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "django_q",
     "ninja",
+    "axes",
+    "django_otp",
+    "django_otp.plugins.otp_totp",
+    "django_otp.plugins.otp_static",
 ]
 MIDDLEWARE = [
     "sta_connector.probes.middleware",
+    "sta_connector.proxy.middleware",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.middleware.csp.ContentSecurityPolicyMiddleware",
@@ -112,9 +151,11 @@ MIDDLEWARE = [
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "sta_connector.middleware.guards",
+    "sta_connector.logins.sessions.middleware",
     "sta_connector.middleware.uploads",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "axes.middleware.AxesMiddleware",
 ]
 TEMPLATES = [
     {
@@ -138,6 +179,7 @@ SECURE_CSP = {
     "default-src": [CSP.SELF],
     "script-src": [CSP.SELF, CSP.NONCE],
     "style-src": [CSP.SELF, CSP.NONCE],
+    "img-src": [CSP.SELF, "data:"],  # the QR code, and the API page's icons
     "object-src": [CSP.NONE],
     "base-uri": [CSP.NONE],
     "form-action": [CSP.SELF],
@@ -159,7 +201,11 @@ LOGGING = {
     "formatters": {"chosen": {"()": f"sta_connector.logs.{_format}"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "chosen"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {"django": {"handlers": [], "level": "WARNING"}, "django.request": {"level": "ERROR"}},
+    "loggers": {
+        "django": {"handlers": [], "level": "WARNING"},
+        "django.request": {"level": "ERROR"},
+        "axes": {"level": "ERROR"},
+    },
 }
 # What the long-running commands log of the event trail.
 STA_LOG_LEVEL = choice("STA_LOG_LEVEL", "info", "warning").upper()

@@ -18,24 +18,31 @@ BANNERS = {
     "production": _("Production: what is sent here is filed with BCB"),
 }
 MENU = ["outbound", "inbound", "deadlines", "retries", "backoffice", "staws", "config_overrides"]
+ACCESS = ["auth", "sta_connector"]  # users and API tokens share a heading
 
 
 class ConsoleSite(admin.AdminSite):
     site_header = site_title = "STA Connector"
     site_url = None
 
-    # The dashboard's modules use this site, so they cannot be imported before it exists.
+    # The dashboard's and the logins' modules use this site, so they cannot be imported before it exists.
 
     def index(self, request: HttpRequest, extra_context: Any = None) -> Any:
         from sta_connector.dashboard.view import dashboard
 
         return dashboard(request)
 
+    def login(self, request: HttpRequest, extra_context: Any = None) -> Any:
+        from sta_connector.logins.pages import Login
+
+        return Login.as_view()(request)
+
     def get_urls(self) -> list[URLPattern | URLResolver]:
         from sta_connector.dashboard.urls import urlpatterns
+        from sta_connector.logins.pages import two_step
 
         own = [path(str(each.pattern), self.admin_view(each.callback), name=each.name) for each in urlpatterns]
-        return [*own, *super().get_urls()]
+        return [*own, path("two-step/", two_step, name="two_step"), *super().get_urls()]
 
     def each_context(self, request: HttpRequest) -> dict[str, Any]:
         environment = {"environment": settings.STA_ENVIRONMENT, "banner": BANNERS[settings.STA_ENVIRONMENT]}
@@ -46,7 +53,10 @@ class ConsoleSite(admin.AdminSite):
             return MENU.index(app["app_label"]) if app["app_label"] in MENU else len(MENU)
 
         apps = sorted(super().get_app_list(request, app_label), key=place)
-        return [app | {"name": _("Access")} if app["app_label"] == "auth" else app for app in apps]
+        access = [app for app in apps if app["app_label"] in ACCESS]
+        models = [model for app in access for model in app["models"]]
+        joined = [app | {"name": _("Access"), "models": models} for app in access[:1]]
+        return [*(app for app in apps if app not in access), *joined]
 
     def app_index(self, request: HttpRequest, app_label: str, extra_context: Any = None) -> Any:
         """The menu is the index of apps."""

@@ -4,8 +4,10 @@ import io
 import re
 import warnings
 from collections.abc import Callable
+from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
 from typing import Any
+from urllib.parse import SplitResult, urlsplit
 
 import environ
 from django.core.exceptions import ImproperlyConfigured
@@ -18,7 +20,11 @@ def text(name: str, default: str = "") -> str:
 
 
 def words(name: str) -> list[str]:
-    return text(name).replace(",", " ").replace(";", " ").split()
+    return _split(text(name))
+
+
+def _split(value: str) -> list[str]:
+    return value.replace(",", " ").replace(";", " ").split()
 
 
 def choice(name: str, *choices: str) -> str:
@@ -34,6 +40,19 @@ def parsed[T](name: str, parse: Callable[[str], T], example: str) -> T | None:
             return parse(text(name)) if text(name) else None
     except ValueError, Warning, ImproperlyConfigured:
         raise ImproperlyConfigured(f"{name} cannot be read. It looks like {example}.") from None
+
+
+def networks(value: str) -> list[IPv4Network | IPv6Network]:
+    return [ip_network(each) for each in _split(value)]
+
+
+def origin(url: str) -> SplitResult:
+    """As a browser would name it."""
+    parts = urlsplit(url.lower())
+    usual_port = {"http": 80, "https": 443}.get(parts.scheme)
+    if not usual_port or not parts.hostname or parts.port == 0 or "@" in parts.netloc:
+        raise ValueError
+    return SplitResult(parts.scheme, parts.netloc.removesuffix(f":{usual_port}"), "", "", "")
 
 
 def load_env_file() -> None:

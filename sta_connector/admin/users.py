@@ -20,7 +20,9 @@ from backoffice.admin.tasks import Done, ReasonForm, Task
 from backoffice.events import event, record
 from backoffice.phrases import Refusal, phrase, verbatim
 from backoffice.wording import badge
-from sta_connector.admin.logins import subject_of
+from sta_connector.logins.codes import device_of, reset_two_step
+from sta_connector.logins.lockout import is_held_back, is_locked, unlock
+from sta_connector.logins.trail import subject_of
 from sta_connector.roles import ADMINISTRATOR, ROLES
 
 admin.site.unregister([User, Group])
@@ -109,11 +111,21 @@ def _reset_password(user: User, *, password: str, by: str, reason: str) -> Done:
     return Done(gettext("The password was reset, and the user's sessions have ended."))
 
 
+def _unlock(user: User, *, by: str, reason: str) -> Done:
+    unlock(user=user, by=by, reason=reason)
+    return Done(gettext("The user was unlocked."))
+
+
+def _reset_two_step(user: User, *, by: str, reason: str) -> Done:
+    reset_two_step(user=user, by=by, reason=reason)
+    return Done(gettext("Two-step login was reset, and the user's sessions have ended."))
+
+
 @admin.register(User)
 class UserAdmin(ConsoleAdmin[User]):
     ordering = ["username"]
     list_display = ["username", "email", "description", "badge", "last_login"]
-    facts = ["email", "description", "date_joined", "last_login"]
+    facts = ["email", "description", "two_step", "date_joined", "last_login"]
     list_tasks = [Task(name="add", label=_("Add user"), permission="auth.add_user", form=NewUserForm, run=_add)]
     tasks = [
         Task(
@@ -132,6 +144,15 @@ class UserAdmin(ConsoleAdmin[User]):
             form=PasswordForm,
             run=_reset_password,
         ),
+        Task(name="unlock", label=_("Unlock"), permission="auth.change_user", applies=is_held_back, run=_unlock),
+        Task(
+            name="reset_two_step",
+            label=_("Reset two-step login"),
+            permission="auth.change_user",
+            intro=_("Their app and recovery codes stop working. Whoever has their password can set up a new app."),
+            applies=device_of,
+            run=_reset_two_step,
+        ),
     ]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[User]:
@@ -141,9 +162,15 @@ class UserAdmin(ConsoleAdmin[User]):
     def description(self, user: User) -> str:
         return ", ".join(str(ROLES[name].label) for name in _access(user)["roles"])
 
+    @admin.display(description=_("two-step login"))
+    def two_step(self, user: User) -> bool:
+        return device_of(user) is not None
+
     @admin.display(description=_("state"))
     def badge(self, row: User) -> str:
-        return badge("active", gettext("Active")) if _access(row)["active"] else badge("idle", gettext("No access"))
+        if not _access(row)["active"]:
+            return badge("idle", gettext("No access"))
+        return badge("failed", gettext("Locked out")) if is_locked(row) else badge("active", gettext("Active"))
 
     def subject(self, row: User) -> str:
         return subject_of(row)

@@ -1,5 +1,6 @@
 """Every admin URL as each role. The URLs come from the site, so a new page is covered as soon as it exists."""
 
+from datetime import date, time
 from fnmatch import fnmatchcase
 
 import pytest
@@ -12,14 +13,17 @@ from django.urls import URLResolver, reverse
 from django.utils import timezone
 
 from backoffice.alerts import Trouble, open_alert
-from backoffice.models import Event
+from backoffice.models import Event, Preview
 from backoffice.phrases import phrase
 from config_overrides.overrides import change
+from deadlines.models import SpecialDay
+from deadlines.rules import Rule, add_deadline
 from outbound.statuses import Cause
 from retries.endpoints import save_endpoint, send_test
 from retries.models import Endpoint
+from sta_connector.api.tokens import create_token
 from sta_connector.roles import install_roles
-from tests.rig.console import confirm, failed, session
+from tests.rig.console import confirm, failed, person, session
 from tests.rig.site import PASSWORD
 
 # The first pattern that matches a URL's name says who may use it, besides administrators.
@@ -27,6 +31,7 @@ EVERYONE = {"viewer", "operator", "approver"}
 ALLOWED = {
     "retries_endpoint_*": set(),
     "auth_user_*": set(),
+    "sta_connector_apitoken_*": set(),
     "*_changelist": EVERYONE,
     "*_change": EVERYONE,
     "*_export": EVERYONE,
@@ -35,6 +40,7 @@ ALLOWED = {
     "outbound_outboundfile_approve": {"approver"},
     "outbound_outboundfile_cancel": {"operator", "approver"},
     "outbound_*": {"operator"},
+    "deadlines_*": {"operator"},
     "inbound_*": {"operator"},
     "retries_*": {"operator"},
     "backoffice_alert_acknowledge": {"operator"},
@@ -62,7 +68,7 @@ def everything_stored():
 
 
 @pytest.fixture
-def world(sim, queue, arrived):
+def world(sim, account, queue, arrived):
     failed(queue(content=SECRET_CONTENT), Cause.INCONSISTENT, protocol="77", transmitted_at=timezone.now())
     arrived(body=SECRET_CONTENT, origin="77")
     open_alert("test", "", Trouble(phrase("Something is wrong.")))
@@ -70,6 +76,10 @@ def world(sim, queue, arrived):
     endpoint = Endpoint(name="erp", kind="webhook", url="http://127.0.0.1:9/hook", topics=["alert"])
     save_endpoint(endpoint=endpoint, by="test")
     send_test(endpoint=endpoint, by="test")
+    create_token(name="erp", owner=person("operator", "erp"), scopes=["read"], accounts=[account], by="test")
+    rule = Rule(name="Balancete", schedule="day", number=5, shift="later", lag=1, time=time(18), warn_hours=24)
+    add_deadline(account=account, file_type="4010", rule=rule, starts_on=None, by="test")
+    SpecialDay.objects.create(day=date(2027, 1, 25), business=False, reason="A municipal holiday")
 
 
 @pytest.mark.parametrize("role", ["nobody", "viewer", "operator", "approver", "administrator"])
@@ -99,7 +109,7 @@ def test_a_viewer_changes_nothing_and_no_change_lacks_an_event(world, role):
     for name, url, row in pages():
         with transaction.atomic():
             response = client.post(url, {"_selected_action": row.pk, "reason": "because"})
-            if response.context and "preview" in response.context:
+            if response.context and isinstance(response.context.get("preview"), Preview):
                 confirm(client, response)
             if everything_stored() != before:
                 changed.append(name)
@@ -115,5 +125,6 @@ def test_migrate_takes_back_a_permission_that_a_role_should_not_have(db):
     assert all(each.codename.startswith("view_") for each in viewer.permissions.all())
 
 
-def test_not_even_a_superuser_reaches_the_task_queue(admin_client):
-    assert admin_client.get("/admin/django_q/schedule/add/").status_code == 404
+def test_not_even_a_superuser_reaches_the_libraries_own_pages(admin_client):
+    for page in ("django_q/schedule/add", "otp_totp/totpdevice", "otp_static/staticdevice", "axes/accessattempt"):
+        assert admin_client.get(f"/admin/{page}/").status_code == 404

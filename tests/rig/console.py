@@ -8,10 +8,10 @@ from django.test import Client
 from django.utils.html import strip_tags
 
 from backoffice.admin.pages import url_of
+from backoffice.phrases import phrase
 from outbound.models import OutboundFile
 from outbound.moves import fail, move
 from outbound.statuses import Cause, Status
-from backoffice.phrases import phrase
 
 LOGIN_PASSWORD = "a long test password"
 
