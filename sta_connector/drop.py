@@ -7,6 +7,7 @@ point neither loses nor doubles a file.
 
 import contextlib
 import fcntl
+import os
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -28,6 +29,7 @@ from staws.accounts import find_account
 CLAIM, SENT, REFUSED = ".claim-", "_sent", "_refused"
 MARKER, REASON = ".ok", ".reason.txt"
 BY = "drop folder"
+SETTLE_SECONDS = 2  # a marker exists before its options have been written into it
 
 
 class TryLater(Refusal):
@@ -52,7 +54,7 @@ def collect() -> None:
 def _collect(root: Path) -> dict[str, Trouble]:
     troubles, left = {}, []
     for entry in _visible(root):
-        if entry.name in {SENT, REFUSED}:
+        if entry.name in {SENT, REFUSED, "lost+found"}:
             continue
         if entry.is_symlink() or not entry.is_dir():
             left.append(entry)
@@ -67,7 +69,8 @@ def _collect(root: Path) -> dict[str, Trouble]:
             troubles[f"type:{words.values['name']}"] = Trouble(words)
     if old := [path for path in left if _age(path) > UNMARKED_MINUTES() * 60]:
         words = phrase(
-            "Left in the drop folder without their pair, or outside a type's folder: {count}, such as {name}.",
+            "Left in the drop folder with no pair, written after their marker, or outside a type's folder: "
+            "{count}, such as {name}.",
             count=len(old),
             name=min(old).relative_to(root),
         )
@@ -88,14 +91,28 @@ def _age(path: Path) -> float:
 
 def _claims(folder: Path) -> Iterator[Path]:
     """Those that a crash left, and then one for each marker, oldest first."""
-    yield from sorted(folder.glob(f"{CLAIM}*/"))
-    markers = [path for path in _visible(folder) if path.suffix.lower() == MARKER]
-    for marker in sorted(markers, key=lambda path: (path.lstat().st_mtime_ns, path.name)):
-        if marker.with_suffix("").exists(follow_symlinks=False) and marker.exists(follow_symlinks=False):
+    yield from sorted(path for path in folder.glob(f"{CLAIM}*/") if not path.is_symlink())
+    markers = []
+    for path in _visible(folder):
+        if path.suffix.lower() == MARKER:
+            with contextlib.suppress(FileNotFoundError):
+                markers.append((path.lstat().st_mtime, path))
+    for written, marker in sorted(markers):
+        if abs(time.time() - written) >= SETTLE_SECONDS and _vouches(marker, marker.with_suffix("")):
             claim = folder / f"{CLAIM}{new_id()}"
             claim.mkdir()
             marker.rename(claim / marker.name)
             yield claim
+
+
+def _vouches(marker: Path, file: Path) -> bool:
+    """A marker that was there first may be left over from another file, and this one still growing."""
+    try:
+        facts = file.lstat()
+        # A sender can set modification times, and a chmod moves the change time. Writing moves both.
+        return min(facts.st_mtime_ns, facts.st_ctime_ns) <= marker.lstat().st_ctime_ns
+    except FileNotFoundError:
+        return False
 
 
 def _settle(claim: Path, root: Path) -> None:
@@ -105,14 +122,17 @@ def _settle(claim: Path, root: Path) -> None:
         return
     marker = max(names, key=lambda path: len(path.name))
     file = marker.with_suffix("")
-    if not file.exists(follow_symlinks=False):
+    if not file.exists(follow_symlinks=False) and _vouches(marker, claim.parent / file.name):
         with contextlib.suppress(FileNotFoundError):  # it was taken away meanwhile, which the refusal will say
             (claim.parent / file.name).rename(file)
     content.sync_folder(claim)
     content.sync_folder(claim.parent)
     refusal = _submit(file, marker, key=f"drop:{claim.name}")
     if refusal:
-        file.with_name(file.name[:100] + REASON).write_text(f"{refusal}\n", encoding="utf-8")
+        reason = file.with_name(os.fsdecode(os.fsencode(file.name)[:240]) + REASON)
+        reason.unlink(missing_ok=True)  # never written through a link
+        with reason.open("x", encoding="utf-8") as stream:
+            stream.write(f"{refusal}\n")
         words = phrase("{name} in the drop folder was refused. {why}", name=file.name, why=refusal)
         record(event("drop.refused", "drop", words, by=BY))
         open_alert("drop.refused", "", Trouble(words), one_off=True)
@@ -131,6 +151,8 @@ def _submit(file: Path, marker: Path, *, key: str) -> Phrase | None:
     if OutboundFile.objects.filter(submission_key=key).exists():
         return None
     try:
+        if not file.exists(follow_symlinks=False):
+            raise Refusal(phrase("It was taken away, or written after its marker. Make the marker again."))
         # A link could name any file that the service can read.
         if file.is_symlink() or marker.is_symlink() or not marker.is_file():
             raise Refusal(phrase("It is not a regular file."))

@@ -10,11 +10,12 @@ from backoffice.phrases import Refusal, phrase
 MAX_BYTES = 16 * 1024
 TEXTS = {"account", "period", "note"}
 SWITCHES = {"zip": "compress", "allow_duplicate": "allow_duplicate"}
+OPTIONS = {*TEXTS, *SWITCHES, "to"}
 ANSWERS = dict.fromkeys(["yes", "true", "sim", "1"], True) | dict.fromkeys(["no", "false", "nao", "0"], False)
 
 
 def read_marker(marker: Path) -> dict[str, Any]:
-    """A line with no `=` and no option's name, such as `OK` or a date, says nothing."""
+    """A comment says nothing. Nor does a line with no `=` that starts with no option, such as `OK` or a date."""
     if marker.stat().st_size > MAX_BYTES:
         raise Refusal(phrase("Its marker is larger than {limit} bytes.", limit=MAX_BYTES))
     try:
@@ -24,17 +25,24 @@ def read_marker(marker: Path) -> dict[str, Any]:
     if "\0" in text:
         raise Refusal(phrase("Its marker cannot be read as UTF-8 text."))
     terms: dict[str, Any] = {}
-    for line in text.splitlines():
-        if not (found := re.fullmatch(r"\s*([\w -]+?)\s*([=:])(.*)", line)):
+    for line in map(str.strip, text.splitlines()):
+        first_word = re.search(r"[a-z_]+", fold(line).replace("-", "_"))
+        if line.startswith("#") or not ("=" in line or (first_word and first_word[0] in OPTIONS)):
             continue
-        name, value = fold(found[1]).replace("-", "_").replace(" ", "_"), found[3].strip().strip('"')
-        if name in TEXTS:
-            terms[name] = value
-        elif name == "to":
-            terms["recipients"] = [*terms.get("recipients", ()), *value.replace(",", " ").split()]
-        elif name in SWITCHES and fold(value) in ANSWERS:
-            terms[SWITCHES[name]] = ANSWERS[fold(value)]
-        elif found[2] == "=" or name in SWITCHES:
-            known = ", ".join(sorted([*TEXTS, *SWITCHES, "to"]))
+        bare = line if first_word and first_word[0] == "note" else re.split(r"\s#", line)[0]  # a note may say "#2"
+        name, *rest = (_unquoted(each.strip()) for each in re.split("[=:]", bare, maxsplit=1))
+        name, value = fold(name).replace("-", "_").replace(" ", "_"), "".join(rest)
+        if not rest or name not in OPTIONS or (name in SWITCHES and fold(value) not in ANSWERS):
+            known = ", ".join(sorted(OPTIONS))
             raise Refusal(phrase("Its marker has the line “{line}”. The options are: {known}.", line=line, known=known))
+        if name == "to":
+            terms.setdefault("recipients", []).extend(value.replace(",", " ").replace(";", " ").split())
+            continue
+        given = ANSWERS[fold(value)] if name in SWITCHES else value
+        if terms.setdefault(SWITCHES.get(name, name), given) != given:
+            raise Refusal(phrase("Its marker gives {name} twice.", name=name))
     return terms
+
+
+def _unquoted(text: str) -> str:
+    return text[1:-1] if text[:1] in {'"', "'"} and text.endswith(text[0]) else text

@@ -16,9 +16,17 @@ from django import db
 from django.conf import settings
 from django.urls import get_resolver
 from gunicorn.app.base import BaseApplication
+from gunicorn.glogging import Logger
 
 STOP_SECONDS = 9
 SIGNALS = {signal.SIGTERM, signal.SIGINT, signal.SIGHUP}
+
+
+class WebLog(Logger):  # type: ignore[misc]
+    """gunicorn's own messages go through our log, and so in its format."""
+
+    def setup(self, cfg: object) -> None:
+        self.error_log.propagate = True
 
 
 class WebServer(BaseApplication):  # type: ignore[misc]
@@ -28,8 +36,9 @@ class WebServer(BaseApplication):  # type: ignore[misc]
 
     def load_config(self) -> None:
         # Threads, so that a long upload holds no process; and bodies stream, so one can be refused unread.
-        fixed = {"worker_class": "gthread", "threads": 8, "graceful_timeout": 5, "loglevel": "warning"}
-        for name, value in (fixed | {"control_socket_disable": True, **self._options}).items():
+        fixed: dict[str, Any] = {"worker_class": "gthread", "threads": 8, "graceful_timeout": 5}
+        fixed |= {"logger_class": WebLog, "control_socket_disable": True, "limit_request_line": 8190}
+        for name, value in {**fixed, **self._options}.items():
             self.cfg.set(name, value)
 
     def load(self) -> object:
@@ -61,7 +70,8 @@ def supervise(parts: Mapping[str, Callable[[], object]], *, until_closed: int | 
     children = {_fork(part, lifeline, ours): name for name, part in parts.items()}
     signals: list[int] = []
     for number in SIGNALS:
-        signal.signal(number, lambda number, _frame: signals.append(number))
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # as it is under nohup
+            signal.signal(number, lambda number, _frame: signals.append(number))
     if until_closed is not None:
         stop_when_closed(until_closed)
     ended = None

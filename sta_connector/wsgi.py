@@ -3,6 +3,8 @@ from wsgiref.types import InputStream, StartResponse, WSGIEnvironment
 
 from django.core.wsgi import get_wsgi_application
 
+SILENT_SECONDS = 120
+
 _django = get_wsgi_application()
 
 
@@ -27,5 +29,7 @@ class WholeBody:
 
 
 def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+    if connection := environ.get("gunicorn.socket"):
+        connection.settimeout(SILENT_SECONDS)  # or each client that vanishes keeps one of the few threads for good
     environ["wsgi.input"] = WholeBody(environ["wsgi.input"])
     return _django(environ, start_response)

@@ -15,8 +15,6 @@ def check_login(*, account: Account, by: str) -> datetime | None:
     """Returns only if STA accepted the login, with STA's clock if the reply showed it."""
     if account.halted_at:
         raise Refusal(phrase("STA refused this password, so it is not tried again. Replace it first."))
-    if account.encrypted_next_password:
-        raise Refusal(phrase("Its password is being changed. Try again shortly."))
     if account.paused_at:
         raise Refusal(phrase("A paused account makes no request. Resume it first."))
     if account.encrypted_next_password:

@@ -9,6 +9,7 @@ import secrets
 import string
 import time
 from datetime import timedelta
+from typing import NoReturn
 
 from django.db import transaction
 from django.db.models.functions import Now
@@ -29,6 +30,7 @@ from staws.link import STALE_SECONDS
 from staws.models import Account
 
 CHECK_EVERY = timedelta(days=1)
+ASKED, NEXT_REFUSED, OLD_REFUSED = "account.rotating", "account.next_refused", "account.old_refused"
 
 
 def days_left(account: Account) -> int:
@@ -65,11 +67,17 @@ def watch_passwords() -> None:
 def _rotated_today(account: Account) -> bool:
     """If BCB gave new passwords fewer days than the setting, they would otherwise be changed without end."""
     trail = Event.objects.filter(subject=subject_of(account), at__gt=timezone.now() - CHECK_EVERY / 2)
-    return trail.filter(kind="account.rotating").exists()
+    return trail.filter(kind=ASKED).exists()
 
 
 def rotate(*, account: Account, by: str, password: str | None = None) -> None:
     """Raises a Refusal that says whether the old password stands, or the workers will finish the change."""
+    if account.halted_at or account.encrypted_next_password:
+        raise _busy(account)
+    try:
+        days_left(account)  # a service that cannot be reached would leave the account held for as long
+    except StaError as error:
+        raise Refusal(_unchanged(account, error)) from error
     # BCB's rules are unpublished. These two shapes are the ones that it is known to have taken.
     *first, last = [password] if password is not None else [_generate(symbol="@"), _generate(symbol="")]
     for candidate in first:
@@ -81,6 +89,14 @@ def rotate(*, account: Account, by: str, password: str | None = None) -> None:
 
 class Declined(Refusal):
     pass
+
+
+def _busy(account: Account) -> Refusal:
+    return Refusal(phrase("Account {name} is halted, or its password is being changed already.", name=account))
+
+
+def _unchanged(account: Account, error: StaError) -> Phrase:
+    return phrase("The password of {name} stays as it was. {why}", name=account, why=error.why)
 
 
 def _generate(symbol: str) -> str:
@@ -98,14 +114,16 @@ def _rotate(account: Account, password: str, by: str) -> None:
         if not idle.update(
             encrypted_next_password=encrypt_password(password), rotation_due_at=from_now(_turn_seconds())
         ):
-            raise Refusal(phrase("Account {name} is halted, or its password is being changed already.", name=account))
-        _record(account, "account.rotating", phrase("A change of the password of {name} began.", name=account), by)
+            raise _busy(account)
+        _record(account, ASKED, phrase("A change of the password of {name} began.", name=account), by)
         account.refresh_from_db()
     time.sleep(5 * STALE_SECONDS)  # until every worker has seen the hold
     try:
         try:
             _change(account, by)
-        except StaError:
+        except StaError as error:
+            if error.failure is Failure.LOGIN:  # the only request was turned away, so nothing is in doubt
+                _give_up(account, _unchanged(account, error), by)
             _resolve(account, by)
     except StaError as error:
         Account.objects.filter(pk=account.pk).update(rotation_due_at=Now())
@@ -139,7 +157,7 @@ def _change(account: Account, by: str) -> None:
     except StaError as error:
         if error.failure is not Failure.FILE:
             raise
-        why = phrase("The password of {name} stays as it was. {why}", name=account, why=error.why)
+        why = _unchanged(account, error)
         _end(account, why, by)
         raise Declined(why) from error
     _adopt_next(account, by)
@@ -147,21 +165,40 @@ def _change(account: Account, by: str) -> None:
 
 def _resolve(account: Account, by: str) -> None:
     """Find out which password works. If it is the old one, ask again: a request that went astray may yet arrive."""
-    if _works(account, decrypt(account.encrypted_next_password)):
-        _adopt_next(account, by)
-    elif _works(account, decrypt(account.encrypted_password)):  # which also ends BCB's count of refusals
+    # Refusals add up to a lock. So a refused new password waits until BCB was asked again, or refuses the old one.
+    trail = Event.objects.filter(subject=subject_of(account), kind__in=[ASKED, NEXT_REFUSED, OLD_REFUSED])
+    last = trail.order_by("-pk").values_list("kind", flat=True).first()
+    if last != NEXT_REFUSED and _adopted(account, by):
+        return
+    if last != OLD_REFUSED and _works(account, account.encrypted_password):  # which ends BCB's count of refusals
+        _record(account, ASKED, phrase("BCB is asked again to change the password of {name}.", name=account), by)
         _change(account, by)
+        return
+    if last == NEXT_REFUSED:
+        _record(account, OLD_REFUSED, phrase("BCB no longer takes the old password of {name}.", name=account), by)
+        if _adopted(account, by):
+            return
+    _give_up(account, phrase("BCB takes neither the old password nor the new one."), by)
+
+
+def _adopted(account: Account, by: str) -> bool:
+    if works := _works(account, account.encrypted_next_password):
+        _adopt_next(account, by)
     else:
-        why = phrase("BCB takes neither the old password nor the new one.")
-        with transaction.atomic():
-            if _end(account, why, by):
-                health.halt(account, why)
-        raise Refusal(why)
+        _record(account, NEXT_REFUSED, phrase("BCB does not take the new password of {name}.", name=account), by)
+    return works
 
 
-def _works(account: Account, password: str) -> bool:
+def _give_up(account: Account, why: Phrase, by: str) -> NoReturn:
+    with transaction.atomic():
+        if _end(account, why, by):
+            health.halt(account, why)
+    raise Refusal(why)
+
+
+def _works(account: Account, encrypted: str) -> bool:
     try:
-        with contextlib.closing(connect(account, password=password)) as client:
+        with contextlib.closing(connect(account, password=decrypt(encrypted))) as client:
             client.password_days_left()
     except StaError as error:
         if error.failure not in {Failure.LOGIN, Failure.FILE}:

@@ -33,8 +33,7 @@ def submit_files(
 ) -> Status[dict[str, Any]] | HttpResponse:
     """Store files and queue them. A repeat with the same `Idempotency-Key` gives 200 and the first call's records."""
     caller = allowed(request, Scope.SUBMIT, "outbound.add_outboundfile")
-    if unknown := request.GET.keys() - schemas.Terms.model_fields.keys():
-        raise HttpError(422, f"There is no option named “{min(unknown)}”.")
+    _check_options(request)
     submission = Submission(
         account=caller.account(terms.account),
         file_type=terms.type,
@@ -56,11 +55,23 @@ def submit_files(
         if each.refusal
     ]
     if len(refused) == len(receipts):
-        first = receipts[0]
-        return problem(503 if first.passing else 409 if first.earlier else 422, str(first.refusal), refused=refused)
+        status = 503 if any(r.passing for r in receipts) else 409 if any(r.earlier for r in receipts) else 422
+        reasons = {str(each.refusal): each.name for each in reversed(receipts)}
+        detail = " ".join(f"{name}: {why}" for why, name in reversed(reasons.items()))
+        return problem(status, detail, refused=refused)
     created = any(each.file and not each.earlier for each in receipts)
     files = [summary(each.file) for each in receipts if each.file]
     return Status(201 if created else 200, {"files": files, "refused": refused})
+
+
+def _check_options(request: HttpRequest) -> None:
+    for name, values in request.GET.lists():
+        if name not in schemas.Terms.model_fields:
+            raise HttpError(422, f"There is no option named “{name}”.")
+        if name != "to" and len(set(values)) > 1:
+            raise HttpError(422, f"The option “{name}” is given twice.")
+        if "\ufffd" in "".join(values):
+            raise HttpError(422, f"The option “{name}” is not UTF-8 text.")
 
 
 @router.get("", response=schemas.Files, openapi_extra=paging.documented(OutboundFilter))

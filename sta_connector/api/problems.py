@@ -4,10 +4,12 @@ from collections.abc import Callable
 from http import HTTPStatus
 from typing import Any
 
+from django import db
 from django.http import HttpRequest, HttpResponseBase, JsonResponse
 from django.utils import translation
 
 MEDIA_TYPE = "application/problem+json"
+NO_DATABASE = "The database is unavailable. Try again."
 PREFIX = "/api/v1/"
 _SCHEMA = {
     "type": "object",
@@ -33,6 +35,8 @@ def middleware(get_response: Callable[[HttpRequest], HttpResponseBase]) -> Calla
             response = get_response(request)
         if response.status_code < 400 or response.get("Content-Type") == MEDIA_TYPE:
             return response
+        if response.status_code == 500 and db.connection.errors_occurred:  # in a middleware, before any view
+            return problem(503, NO_DATABASE)
         replacement = problem(response.status_code, HTTPStatus(response.status_code).description)
         if "Allow" in response:
             replacement["Allow"] = response["Allow"]

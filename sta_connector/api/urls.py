@@ -2,12 +2,12 @@ from django import db
 from django.http import HttpRequest, HttpResponse, UnreadablePostError
 from django.urls import path
 from ninja import NinjaAPI, Swagger
-from ninja.errors import HttpError, ValidationError
+from ninja.errors import AuthenticationError, HttpError, ValidationError
 
 from backoffice.phrases import Refusal
 from sta_connector.api import files, received, uploads
 from sta_connector.api.access import Bearer
-from sta_connector.api.problems import problem
+from sta_connector.api.problems import NO_DATABASE, problem
 
 api = NinjaAPI(
     title="STA Connector", version="1", auth=Bearer(), urls_namespace="api", docs=Swagger({"validatorUrl": None})
@@ -19,6 +19,8 @@ urlpatterns = [path("", api.urls)]
 
 def _explain(request: HttpRequest, error: Exception | type[Exception]) -> HttpResponse:
     match error:
+        case AuthenticationError():
+            return problem(401, "Send a token that is in force, as “Authorization: Bearer TOKEN”.")
         case HttpError():
             return problem(error.status_code, str(error))
         case ValidationError():
@@ -26,7 +28,7 @@ def _explain(request: HttpRequest, error: Exception | type[Exception]) -> HttpRe
         case UnreadablePostError():
             return problem(400, uploads.CUT)
         case db.Error():
-            return problem(503, "The database is unavailable. Try again.")
+            return problem(503, NO_DATABASE)
     return problem(422, str(error))
 
 

@@ -1,3 +1,4 @@
+import os
 import smtplib
 import stat
 from collections.abc import Callable, Iterator
@@ -59,10 +60,14 @@ def _settings() -> Iterator[Finding]:
         yield Finding("settings", f"{settings.STA_ENVIRONMENT}, at {settings.STA_URL}")
 
 
+def lacks_migrations() -> bool:
+    executor = MigrationExecutor(db.connection)
+    return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
+
+
 def _database() -> Finding:
     try:
-        executor = MigrationExecutor(db.connection)
-        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        if lacks_migrations():
             return Finding("database", "It has migrations to apply.", "Run `migrate`.")
         check_guards()
     except db.Error as error:
@@ -90,9 +95,9 @@ def _storage() -> Iterator[Finding]:
         mend = "Every node must see the same STA_DATA_DIR. Check its mount, or restore it from backup."
         yield Finding("storage", f"The content of {missing} recent files is not here.", mend)
     if drop := settings.STA_DROP_FOLDER:
-        yield _judge(
-            "storage", drop.is_dir(), f"the drop folder is {drop}", "Make that folder, or unset STA_DROP_FOLDER."
-        )
+        usable = drop.is_dir() and os.access(drop, os.R_OK | os.W_OK | os.X_OK)
+        mend = "Make that folder and let the service's user write to it, or unset STA_DROP_FOLDER."
+        yield _judge("storage", usable, f"the drop folder is {drop}", mend)
 
 
 def _workers() -> Iterator[Finding]:

@@ -22,6 +22,8 @@ CHECK, TYPE = "round trip", "ARQTEST"
 
 
 def round_trip(account: Account, *, by: str, seconds: float) -> Finding:
+    if account.halted_at or account.paused_at:
+        return Finding(CHECK, f"Not tried: account {account} is {account.state}.", "Mend its login first.")
     text, began = f"STA Connector round trip {secrets.token_hex(16)}", timezone.now()
     source = Source(f"doctor-{began:%Y%m%d-%H%M%S}.txt", [text.encode()])
     [receipt] = submit([source], Submission(account=account, file_type=TYPE, by=by))

@@ -20,6 +20,9 @@ from staws.parties import parse_protocol
 RECENT = timedelta(days=30)
 NEVER_SENT = phrase("It was imported without its content, and had never been sent. Submit the file again.")
 UNFINISHED = phrase("It was imported without its content while being sent. STA is asked whether it arrived.")
+MAYBE_SENT = phrase(
+    "It was imported without its content or a protocol, but may have been sent. Look in STA Web before submitting it."
+)
 NO_DESTINATION = phrase("It was imported, and its destination belonged to the old connector.")
 
 
@@ -46,7 +49,7 @@ def _time(row: Row, *columns: str) -> datetime | None:
     for column in columns:
         try:
             value = row.get(column)
-            moment = value if isinstance(value, datetime) else datetime.fromisoformat(value) if value else None
+            moment = datetime.fromisoformat(value) if value else None
             if moment and moment.year > 1:
                 return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
         except ValueError, TypeError, OverflowError:
@@ -106,11 +109,12 @@ def outbound_file(row: Row) -> OutboundFile:
     recent = timezone.now() - file.updated_at < RECENT
     if status not in FINISHED and not (file.protocol and status in AT_STA):
         # Without content it can never be sent from here, and in a line it would hold up every file behind it.
-        vars(file).update(
-            status=Status.FAILED, cause=Cause.CONTENT, **error_columns(UNFINISHED if file.protocol else NEVER_SENT)
-        )
+        why = UNFINISHED if file.protocol else MAYBE_SENT if status in {Status.UPLOADING, *AT_STA} else NEVER_SENT
+        vars(file).update(status=Status.FAILED, cause=Cause.CONTENT, **error_columns(why))
     elif status == Status.FAILED:
         file.cause, file.dismissed = Cause.IMPORTED, not recent
+        if not file.protocol:
+            vars(file).update(error_columns(phrase("{note} {error}", note=NEVER_SENT, error=error)))
     if file.status in FINISHED:
         file.completed_at = _time(row, "completed_at") or file.updated_at
     if file.protocol and (recent or status not in FINISHED):

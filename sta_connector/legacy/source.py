@@ -1,5 +1,6 @@
 """Read the old database, in batches and without ever writing to it."""
 
+import re
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing
@@ -8,6 +9,7 @@ from typing import Any
 
 import environ
 import psycopg
+from psycopg.types.string import TextLoader
 
 from backoffice.phrases import Refusal, phrase
 
@@ -20,8 +22,15 @@ def batches(url: str, table: str) -> Iterator[list[Row]]:
     """`table` is one of our own constants. No message quotes the URL, which may hold a password."""
     try:
         if url.startswith(("postgres://", "postgresql://")):
+            # libpq would take the rest of such a password for the host, and quote it.
+            if not re.fullmatch("([^/@]*@)?[^@]*", url.partition("://")[2]):
+                raise Refusal(phrase("In the old database's URL, percent-encode each @ or / of the user or password."))
             with psycopg.connect(url, connect_timeout=10) as server:
                 server.read_only = True
+                # In Brazil's zones Go's zero time falls before the year 1. As text, a bad time costs only its row.
+                server.execute("SET TIME ZONE 'UTC'; SET DateStyle TO ISO")
+                for kind in ("timestamp", "timestamptz"):
+                    server.adapters.register_loader(kind, TextLoader)
                 with server.cursor(name="legacy") as cursor:
                     yield from _read(cursor, table)
         elif url.startswith("sqlite://"):

@@ -4,6 +4,7 @@ import zipfile
 import pytest
 from django.contrib.auth.models import Group, User
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import connection
 from django.test import Client
 from django.utils import timezone
 
@@ -186,3 +187,39 @@ def test_the_openapi_page_needs_no_other_host(db, client):
     page = client.get("/api/v1/docs").text
     assert "/static/ninja/swagger-ui-bundle.js" in page
     assert "//" not in page
+
+
+@pytest.mark.parametrize(
+    ("changes", "status"),
+    [
+        ({"content_type": "application/x-www-form-urlencoded"}, 415),  # `curl -d` drops every line break
+        ({"headers": {"Content-Encoding": "gzip"}}, 415),
+        ({"headers": {"Content-Range": "bytes 4-9/10"}}, 400),
+        ({"QUERY_STRING": "type=4010&name=a.xml&type=4016"}, 422),
+        ({"QUERY_STRING": "type=4010&name=balan%E7o.xml"}, 422),
+    ],
+)
+def test_a_request_that_may_not_be_what_was_meant_is_refused(api, changes, status):
+    request = {"content_type": "text/xml", "QUERY_STRING": "type=4010&name=a.xml", **changes}
+    assert (problem(api.post(FILES, b"<doc/>", **request))[0], stored()) == (status, [])
+
+
+def test_a_multipart_body_that_cannot_be_taken_says_why(api, settings, tmp_path):
+    def post(*contents, **terms):
+        files = [SimpleUploadedFile(f"{number}.xml", each) for number, each in enumerate(contents)]
+        return problem(api.post(FILES, {"file": files}, query_params={"type": "4010", **terms}))
+
+    assert "1.xml: It is empty" in post(b"a", b"", together="true")[1]
+    assert "200 files" in post(*[b"a"] * 201)[1]
+    settings.FILE_UPLOAD_MAX_MEMORY_SIZE, settings.FILE_UPLOAD_TEMP_DIR = 0, tmp_path / "unmounted"
+    assert post(b"a")[0] == 503
+
+
+def test_a_database_that_fails_before_the_view_is_a_503(api):
+    def failing(*arguments):
+        with connection.wrap_database_errors:
+            raise connection.Database.OperationalError
+
+    api.raise_request_exception = False
+    with connection.execute_wrapper(failing):
+        assert problem(api.get(FILES))[0] == 503

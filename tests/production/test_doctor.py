@@ -6,7 +6,10 @@ import threading
 import pytest
 from django.core.management import call_command
 from django.core.management.base import CommandError
+from django.db.migrations.recorder import MigrationRecorder
 
+from outbound.models import OutboundFile
+from sta_connector.doctor.round_trip import round_trip
 from tests.rig.site import PASSWORD, USER
 
 
@@ -67,3 +70,16 @@ def test_probes(account, client, settings):
         200,
         503,
     ]
+
+
+def test_a_round_trip_does_not_wait_on_a_paused_account(account, command):
+    command("account", "pause", "--reason", "Maintenance")
+    account.refresh_from_db()
+    assert "paused" in round_trip(account, by="test", seconds=0).found
+    assert not OutboundFile.objects.exists()
+
+
+def test_serve_refuses_a_database_with_migrations_to_apply(command):
+    MigrationRecorder.Migration.objects.filter(app="sta_connector").delete()
+    with pytest.raises(CommandError, match="Run `migrate`"):
+        command("serve", "--web-workers", 0)

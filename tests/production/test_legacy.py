@@ -10,10 +10,12 @@ from django.core.management import call_command
 from django.core.management.base import CommandError
 from django.utils import timezone
 
+from backoffice.phrases import Refusal
 from config_overrides.catalog import MAX_TRANSFERS
 from inbound.models import InboundFile, ProcessedProtocol
 from outbound.models import OutboundFile
 from retries.models import RetryItem
+from sta_connector.legacy.source import batches
 from tests.rig.postgres import new_database
 from tests.rig.site import INSTITUTION, USER, wait_until
 from tests.rig.workers import Workers
@@ -140,3 +142,23 @@ def test_a_source_that_cannot_be_read_is_a_sentence_without_its_password(account
     with pytest.raises(CommandError, match="old database") as refusal:
         command("import_legacy", url)
     assert "hush" not in str(refusal.value)
+
+
+@pytest.mark.parametrize("password", ["a@hush", "hush/a"])
+def test_a_password_that_breaks_the_url_is_not_taken_for_a_host(password):
+    with pytest.raises(Refusal, match="percent-encode") as refusal:
+        next(batches(f"postgres://me:{password}@127.0.0.1/x", "outbound_files"))
+    assert "hush" not in str(refusal.value)
+
+
+def test_only_a_file_that_cannot_have_gone_is_said_never_to_have(account, command, legacy, monkeypatch):
+    monkeypatch.setenv("PGTZ", "America/Sao_Paulo")  # where Go's zero time falls before the year 1
+    statuses = ["failed", "pending", "processing", "uploading"]
+    command("import_legacy", legacy(outbound_files=[old_file(status, status=status) for status in statuses]))
+    errors = OutboundFile.objects.order_by("id").values_list("last_error", flat=True)
+    assert [("without its content" in each, "STA Web" in each) for each in errors] == [
+        (True, False),
+        (True, False),
+        (True, True),
+        (True, True),
+    ]

@@ -7,6 +7,7 @@ from django.db.models.functions import Now
 
 from backoffice.encryption import decrypt, encrypt
 from backoffice.models import Alert, Event
+from backoffice.phrases import verbatim
 from outbound.models import OutboundFile
 from staws import health
 from staws.models import Account
@@ -47,7 +48,7 @@ def test_a_chosen_password_that_bcb_declines_leaves_the_old_one(sim, account, co
 
 def test_work_is_held_while_a_change_is_in_doubt_and_resumes_after_it(live, account, command, queue):
     live.fail_next("password", "lose_reply")
-    live.fail_next("expiry", 503)
+    live.fail_next("expiry", 503, skip=1)
     with pytest.raises(CommandError, match="the workers will finish it"):
         command("account", "rotate")
     queue()
@@ -100,3 +101,41 @@ def test_the_schedule_rotates_once_when_it_is_on(sim, account, configure):
         watch_passwords()
     assert works(sim) != PASSWORD
     assert sim.ledger()["requests"]["password"] == 1
+
+
+def test_a_password_service_that_is_out_of_reach_holds_nothing(sim, account, command):
+    sim.fail_next("any", "html", times=10)
+    with pytest.raises(CommandError, match="stays as it was"):
+        command("account", "rotate")
+    assert works(sim) == PASSWORD
+
+
+@pytest.mark.parametrize("call", ["expiry", "password"])
+def test_rotation_does_not_try_a_refused_password_again(sim, account, command, call):
+    sim.fail_next(call, 401)
+    for _ in range(2):
+        with pytest.raises(CommandError):
+            command("account", "rotate")
+    finish_rotations()
+    assert (Account.objects.get().state, sim.ledger()["requests"]["expiry"]) == ("halted", 1)
+
+
+def test_a_late_refusal_of_the_old_password_halts_nothing(sim, account):
+    sim.add_user(USER, "Taken@123")
+    Account.objects.update(encrypted_next_password=encrypt("Taken@123"), rotation_due_at=Now())
+    health.halt(account, verbatim("A request that was under way got a 401."))
+    finish_rotations()
+    assert (works(sim), Alert.objects.open().count()) == ("Taken@123", 0)
+
+
+@pytest.mark.parametrize("arrives_late", [False, True])
+def test_a_refused_password_is_not_tried_at_every_turn(sim, account, arrives_late):
+    Account.objects.update(encrypted_next_password=encrypt("Astray@123"))
+    sim.fail_next("expiry", 503, skip=1)
+    for turn in range(3):
+        if turn == 1 and arrives_late:
+            sim.add_user(USER, "Astray@123")
+            sim.fail_next("expiry", 503, skip=1)
+        Account.objects.update(rotation_due_at=Now())
+        finish_rotations()
+    assert (works(sim), sim.ledger()["refused_logins"]) == ("Astray@123", 1 + arrives_late)

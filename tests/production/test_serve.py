@@ -27,16 +27,21 @@ def answers(url):
 
 def serve(site, **variables):
     port = free_port()
-    server = site.start("serve", "--port", port, **variables)
+    server = site.start("serve", "--port", port, "--web-workers", 1, **variables)
     server.port, server.url = port, f"http://127.0.0.1:{port}"
     wait_until(lambda: answers(f"{server.url}/readyz"), what=server.log.read_text)
     return server
 
 
 def bearer(site):
-    site.run("createsuperuser", "--noinput", "--username", "service", "--email", "service@example.com")
-    secret = site.run("token", "add", "tests", "--owner", "service", "--allow", "read,submit,control,download").stdout
-    return {"Authorization": f"Bearer {secret.strip()}"}
+    script = """from django.core.management import call_command as run
+run("createsuperuser", "--noinput", "--username", "service", "--email", "service@example.com")
+run("token", "add", "tests", "--owner", "service", "--allow", "read,submit,control,download")"""
+    return {"Authorization": f"Bearer {site.run('shell', '--command', script).stdout.split()[-1]}"}
+
+
+def files(server, headers):
+    return requests.get(f"{server.url}/api/v1/files", headers=headers).json()["items"]
 
 
 def processes_of(server):
@@ -63,7 +68,7 @@ def raw_post(server, headers, body):
         return int(connection.recv(4096).split()[1])
 
 
-def test_a_filing_through_the_api_with_metrics_logs_and_the_doctor(site, sim):
+def test_a_filing_through_the_api_with_metrics_logs_the_doctor_and_schemathesis(site, sim):
     headers = bearer(site)
     server = serve(site, STA_METRICS_TOKEN="metrics-token", STA_LOG_FORMAT="json")
     body = os.urandom(3 * MIB)
@@ -83,6 +88,9 @@ def test_a_filing_through_the_api_with_metrics_logs_and_the_doctor(site, sim):
     assert {each["check"] for each in findings if not each["ok"]} - {"storage"} == {"alerts"}
     assert "with the same content" in findings[-1]["found"]
 
+    assert raw_post(server, {"Bad Header": "for gunicorn to log"}, b"") == 400
+    check_with_schemathesis(site, server, headers)
+
     log = server.log.read_text()
     lines = [json.loads(line) for line in log.splitlines()[1:]]
     assert [each for each in lines if (each.get("file"), each.get("protocol")) == ("dados.bin", protocol)]
@@ -91,44 +99,41 @@ def test_a_filing_through_the_api_with_metrics_logs_and_the_doctor(site, sim):
 
 @pytest.mark.once
 def test_uploads_are_refused_unread_or_when_cut_and_sigterm_leaves_one_resumable(site, sim):
-    headers, server = bearer(site), serve(site)
+    headers, server = bearer(site), serve(site, STA_WORKER_LEASE_SECONDS="5")
     assert raw_post(server, {"Content-Length": MIB}, b"") == 401
     assert raw_post(server, {"Content-Length": 2**40, **headers}, b"") == 413
     assert raw_post(server, {"Content-Length": MIB, **headers}, b"half") == 400
     part = b'--b\r\nContent-Disposition: form-data; name="file"; filename="a.xml"\r\n\r\nwhole\r\n--b\r\n'
     multipart = {"Content-Length": MIB, "Content-Type": "multipart/form-data; boundary=b", **headers}
     assert raw_post(server, multipart, part) == 400
-    assert site.json("files") == []
+    assert files(server, headers) == []
     assert not [path for path in site.folder.glob("data/files/**/*") if path.is_file()]
 
-    sim.configure(bandwidth=MIB // 2)
-    requests.post(f"{server.url}/api/v1/files?type=4010&name=a.bin", os.urandom(16 * MIB), headers=headers)
+    sim.configure(bandwidth=MIB // 16)
+    requests.post(f"{server.url}/api/v1/files?type=4010&name=a.bin", os.urandom(4 * MIB), headers=headers)
     wait_until(lambda: any(each["first_byte_at"] for each in sim.ledger()["protocols"]))
     server.terminate()
     assert server.wait(10) == 0
     assert processes_of(server) == []
     sim.configure(bandwidth=0)
-    site.run("config", "set", "worker.lease_seconds", "2")
-    serve(site)
-    wait_until(lambda: site.json("files")[0]["status"] == "completed", 60)
+    server = serve(site)
+    wait_until(lambda: files(server, headers)[0]["status"] == "completed", 60)
     assert len(sim.ledger()["protocols"]) == 1
     private = [path for path in site.folder.glob("data/**/*") if path.stat().st_mode & 0o077]
     assert private == []
 
 
 @pytest.mark.once
-@pytest.mark.parametrize("victim", [0, 1], ids=["web server", "cluster"])
-def test_it_exits_non_zero_and_leaves_no_process_if_either_half_dies(site, victim):
-    server = serve(site)
-    os.kill(sorted(pid for pid, parent in processes_of(server) if parent == server.pid)[victim], signal.SIGKILL)
-    assert server.wait(15) == 1
-    assert "ended, so everything was stopped" in server.log.read_text()
-    wait_until(lambda: not processes_of(server), 10)
+def test_it_exits_non_zero_and_leaves_no_process_if_either_half_dies(site):
+    for victim, name in enumerate(["web server", "cluster"]):
+        server = serve(site)
+        os.kill(sorted(pid for pid, parent in processes_of(server) if parent == server.pid)[victim], signal.SIGKILL)
+        assert server.wait(15) == 1
+        assert f"The {name} ended, so everything was stopped" in server.log.read_text()
+        wait_until(lambda server=server: not processes_of(server), 10)
 
 
-def test_schemathesis_finds_no_server_error(site):
-    headers, server = bearer(site), serve(site)
-    requests.post(f"{server.url}/api/v1/files?type=4010&name=a.xml", b"content", headers=headers)
+def check_with_schemathesis(site, server, headers):
     arguments = ["run", f"{server.url}/api/v1/openapi.json", "--header", f"Authorization: {headers['Authorization']}"]
     arguments += ["--checks", "not_a_server_error,response_schema_conformance", "--seed", "1", "--max-examples", "15"]
     done = subprocess.run(

@@ -1,10 +1,10 @@
-import os
 from typing import Any
 
 from django.core.management.base import CommandParser
 
 from backoffice import commands
 from sta_connector.key_check import rotate_keys
+from sta_connector.variables import text
 from staws.installation import check_installation
 
 
@@ -21,7 +21,7 @@ class Command(commands.Command):
 
     def handle(self, *args: Any, forget_unreadable: bool, **options: Any) -> None:
         check_installation()
-        own = not os.environ.get("STA_ENCRYPTION_KEYS")
+        own = not text("STA_ENCRYPTION_KEYS")
         forgotten = rotate_keys(by=self.by, generate=own, forget_unreadable=forget_unreadable)
         key = "a new key, now first in the data folder's keys/encryption" if own else "the first of STA_ENCRYPTION_KEYS"
         self.stdout.write(f"Every secret is encrypted with {key}. Back it up. Older backups need the older keys.")

@@ -8,6 +8,7 @@ from django.core.management.base import CommandError, CommandParser
 
 from backoffice import commands
 from backoffice.cluster import run_cluster
+from sta_connector.doctor.checks import lacks_migrations
 from sta_connector.jobs import JOBS
 from sta_connector.serving import WebServer, prepare_to_fork, supervise
 from sta_connector.watch.watchdog import start_watchdog
@@ -24,6 +25,8 @@ class Command(commands.Command):
         parser.add_argument("--until-stdin-closes", action="store_true", help=argparse.SUPPRESS)
 
     def handle(self, *args: Any, host: str, port: int, web_workers: int, **options: Any) -> None:
+        if lacks_migrations():
+            raise CommandError("The database has migrations to apply. Run `migrate` first.")
         if web_workers < 1:
             raise CommandError("--web-workers must be 1 or more.")
         address = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
