@@ -99,7 +99,9 @@ def test_a_filing_through_the_api_with_metrics_logs_the_doctor_and_schemathesis(
 
 @pytest.mark.once
 def test_uploads_are_refused_unread_or_when_cut_and_sigterm_leaves_one_resumable(site, sim):
-    headers, server = bearer(site), serve(site, STA_WORKER_LEASE_SECONDS="5")
+    # One transfer, so that the sockets' buffers cannot finish the file after the stop.
+    site.env |= {"STA_MAX_TRANSFERS": "1", "WORKER_LEASE_SECONDS": "3", "RETRY_FIRST_DELAY_SECONDS": "0.1"}
+    headers, server = bearer(site), serve(site)
     assert raw_post(server, {"Content-Length": MIB}, b"") == 401
     assert raw_post(server, {"Content-Length": 2**40, **headers}, b"") == 413
     assert raw_post(server, {"Content-Length": MIB, **headers}, b"half") == 400
@@ -110,7 +112,7 @@ def test_uploads_are_refused_unread_or_when_cut_and_sigterm_leaves_one_resumable
     assert not [path for path in site.folder.glob("data/files/**/*") if path.is_file()]
 
     sim.configure(bandwidth=MIB // 16)
-    requests.post(f"{server.url}/api/v1/files?type=4010&name=a.bin", os.urandom(4 * MIB), headers=headers)
+    requests.post(f"{server.url}/api/v1/files?type=4010&name=a.bin", os.urandom(16 * MIB), headers=headers)
     wait_until(lambda: any(each["first_byte_at"] for each in sim.ledger()["protocols"]))
     server.terminate()
     assert server.wait(10) == 0
@@ -118,7 +120,7 @@ def test_uploads_are_refused_unread_or_when_cut_and_sigterm_leaves_one_resumable
     sim.configure(bandwidth=0)
     server = serve(site)
     wait_until(lambda: files(server, headers)[0]["status"] == "completed", 60)
-    assert len(sim.ledger()["protocols"]) == 1
+    assert [each["uploads"] > 1 for each in sim.ledger()["protocols"]] == [True]
     private = [path for path in site.folder.glob("data/**/*") if path.stat().st_mode & 0o077]
     assert private == []
 
