@@ -3,24 +3,28 @@
 import os
 import uuid
 from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path
 
 from backoffice import content
 from backoffice.phrases import Phrase, phrase
 from backoffice.run import in_job_thread
-from config_overrides.catalog import PUBLIC_URL
+from config_overrides.catalog import DELIVERY_TIMEOUT_SECONDS, PUBLIC_URL
 from inbound.models import InboundFile
 from inbound.summary import summary
 from retries.announce import delivery
 from retries.handlers import Undelivered
 from retries.models import Endpoint, ItemType, RetryItem
+from retries.time_limit import within
 from retries.webhooks import endpoint_of, post
+
+SLOWEST_COPY = 256 * 1024  # bytes a second. Anything slower is taken for a mount that hangs
 
 
 def hand_on(files: Sequence[InboundFile]) -> set[str]:
     """Queue their callbacks, and return the ids of those that have any. Call it in a transaction."""
     # A disabled endpoint gets its items too. They fail at once, and can be replayed when it is back.
-    endpoints = list(Endpoint.objects.filter(kind=ItemType.CALLBACK))
+    endpoints = list(Endpoint.objects.filter(kind=ItemType.CALLBACK).select_related("account"))
     items = [
         delivery(to, "file.received", file.pk, summary(file) | {"content_url": _content_url(file)})
         for file in files
@@ -36,8 +40,9 @@ def _content_url(file: InboundFile) -> str:
 
 
 def _routes(endpoint: Endpoint, file: InboundFile) -> bool:
+    # Accounts of one institution list the same files, and it is chance which of them a file is filed under.
     return (
-        endpoint.account_id in {None, file.account_id}
+        (not endpoint.account or endpoint.account.institution_id == file.account.institution_id)
         and (not endpoint.systems or file.system in endpoint.systems)
         and (not endpoint.file_types or file.file_type in endpoint.file_types)
     )
@@ -47,14 +52,19 @@ def send_callback(item: RetryItem) -> Phrase:
     endpoint = endpoint_of(item)
     if not endpoint.folder:
         return post(endpoint, item)
+    file = None if item.reference_id == endpoint.lane else _file(item)  # a test event has none
+    seconds = DELIVERY_TIMEOUT_SECONDS() + ((file.file_size or 0) if file else 0) / SLOWEST_COPY
+    return within(seconds, item.lane, partial(_copy, endpoint, item.payload.encode(), file))
+
+
+def _copy(endpoint: Endpoint, message: bytes, file: InboundFile | None) -> Phrase:
     folder = Path(endpoint.folder)
     try:
-        if item.reference_id == endpoint.lane:
-            _place(folder / ".sta-connector-test", [item.payload.encode()]).unlink()
+        if not file:
+            _place(folder / ".sta-connector-test", [message]).unlink()
             return phrase("The folder of {name} can be written to.", name=endpoint)
-        file = _file(item)
         # Named by the protocol, which is only digits. Its metadata goes first, to be there when the file is.
-        _place(folder / f"{file.protocol}.json", [item.payload.encode()])
+        _place(folder / f"{file.protocol}.json", [message])
         _place(folder / file.protocol, content.read(file.path))
     except OSError as error:
         raise Undelivered(phrase("It could not be copied to the folder: {why}.", why=error.strerror)) from error
@@ -75,6 +85,10 @@ def _place(target: Path, chunks: Iterable[bytes]) -> Path:
     with content.creating(draft) as stream:
         os.fchmod(stream.fileno(), 0o640)  # its reader is another user, in the folder's group
         stream.writelines(chunks)
-    draft.replace(target)
+    try:
+        draft.replace(target)
+    except OSError:
+        draft.unlink()
+        raise
     content.sync_folder(target.parent)
     return target

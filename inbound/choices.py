@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from itertools import batched
 
 from django.db import transaction
-from django.db.models import Min, Q, QuerySet
+from django.db.models import Case, Min, Q, QuerySet, Value, When
 from django.utils import timezone
 
 from backoffice.events import event, record
@@ -37,6 +37,8 @@ def describe_choice(choice: Choice | None) -> Phrase:
 
 def queue(files: QuerySet[InboundFile], *, hand_on: bool, **changes: object) -> int:
     now = timezone.now()
+    # A download waits for its name, so a query that was put off is due now.
+    changes["describe_at"] = Case(When(describe_at__isnull=False, then=Value(now)))
     return files.update(status=Status.QUEUED, download_at=now, hand_on=hand_on, updated_at=now, **changes)
 
 

@@ -1,13 +1,14 @@
 """List what STA offers. The cursor advances only in the transaction that records a page."""
 
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from functools import partial
 
 from django.utils import timezone
 
 from backoffice.alerts import Trouble, open_alert
+from backoffice.models import Alert
 from backoffice.phrases import Phrase, phrase
-from backoffice.run import in_job_thread, transactional
+from backoffice.run import Interrupted, in_job_thread, transactional
 from backoffice.wording import brasilia
 from config_overrides.catalog import POLL_SECONDS
 from inbound.choices import history, queue_chosen
@@ -24,6 +25,7 @@ OVERLAP = timedelta(minutes=10)
 SWEEP_EVERY, SWEEP_BACK = timedelta(hours=1), timedelta(days=1)
 # With nothing new, STA's cursor may stay at the last file for ever. Ours then trails the clock by this much.
 TRAIL = timedelta(hours=1)
+CROWDED = "inbound.crowded"
 
 
 class Poller:
@@ -48,14 +50,20 @@ class Poller:
 def _poll(link: Link, mailbox: Mailbox) -> None:
     began = timezone.now()
     sweeping = began - mailbox.swept_at > SWEEP_EVERY
-    since: datetime | None = mailbox.cursor - (SWEEP_BACK if sweeping else OVERLAP)
-    since = min(filter(None, [since, mailbox.scan_from]))
     try:
+        since: datetime | None = mailbox.cursor - (SWEEP_BACK if sweeping else OVERLAP)
+        since = min(filter(None, [since, mailbox.scan_from]))
         while since:
             page = link.query(Purpose.POLL, partial(Client.available, since=since))
             since = _record(link.account, mailbox, page, since, began)
     except StaError as error:
         _note(mailbox, error=error.why.dump())
+    except Interrupted:
+        raise
+    except Exception as error:  # on record too, or no alert would say that nothing is being listed
+        why = phrase("An unexpected error ({name}); the log has the details.", name=type(error).__name__)
+        _note(mailbox, error=why.dump())
+        raise
     else:
         _note(mailbox, error=None, polled_at=timezone.now(), swept_at=began if sweeping else mailbox.swept_at)
 
@@ -119,5 +127,7 @@ def _next_page(account: Account, page: AvailablePage, since: datetime) -> dateti
         "More files share the time {at} than STA lists at once, so some may be missing. Look in STA Web.",
         at=brasilia(since),
     )
-    open_alert("inbound.crowded", f"{account.name} {since.isoformat()}", Trouble(why), one_off=True)
+    subject = f"{account.name} {since.astimezone(UTC).isoformat()}"
+    if not Alert.objects.filter(kind=CROWDED, subject=subject).exists():  # later polls meet the same files again
+        open_alert(CROWDED, subject, Trouble(why), one_off=True)
     return since + timedelta(milliseconds=1)

@@ -13,13 +13,15 @@ from backoffice import content
 from backoffice.events import record
 from backoffice.leases import RELEASED, Lease
 from backoffice.phrases import Phrase, Refusal, phrase
-from backoffice.run import Interrupted, Run, transactional
+from backoffice.run import Interrupted, Run, in_job_thread, transactional
 from inbound.callbacks import hand_on
 from inbound.models import InboundFile, ProcessedProtocol, Status
 from inbound.summary import file_event
 from retries.attempts import delay_after
 from staws.client import Client, Failure, StaError
+from staws.health import ACTIVE
 from staws.link import Link
+from staws.models import Account
 from staws.parts import gaps, move_parts, total
 
 LONGEST_WAIT = 3600
@@ -47,8 +49,11 @@ def download(file: InboundFile, lease: Lease, *, run: Run, link: Link, alone: bo
         except Corrupt as error:
             attempt_failed(file, error.why, ranges=[], bytes_received=0)
         except Refusal as error:
-            if isinstance(error, StaError) and error.failure is Failure.FILE and error.status == 410:
+            refused = error.status if isinstance(error, StaError) and error.failure is Failure.FILE else None
+            if refused == 410:
                 _gone(file, error.why)
+            elif refused == 403:
+                attempt_failed(file, error.why, account_id=_next_login(link.account))
             else:
                 attempt_failed(file, error.why)
         except OSError as error:
@@ -135,6 +140,13 @@ class Attempt:
             raise Refusal(phrase("Fewer bytes arrived than STA had announced."))
 
 
+@in_job_thread
+def _next_login(account: Account) -> int:
+    """A file belongs to whichever account listed it first, and a sister may have the authorisation that it lacks."""
+    sisters = Account.objects.filter(ACTIVE, institution=account.institution_id).values_list("pk", flat=True)
+    return min(sisters, key=lambda pk: (pk <= account.pk, pk), default=account.pk)
+
+
 @transactional
 def _write(file: InboundFile, **changes: Any) -> None:
     if not InboundFile.objects.filter(pk=file.pk, lease_token=file.lease_token).update(**changes):
@@ -156,7 +168,8 @@ def attempt_failed(file: InboundFile, why: Phrase, *, crashed: bool = False, **c
     count, now = file.retry_count + 1, timezone.now()
     changes |= {"retry_count": count, "error": why.dump(), "suspect": crashed, "updated_at": now, **RELEASED}
     _write(file, status=Status.QUEUED, download_at=now + delay_after(count, longest=LONGEST_WAIT), **changes)
-    record(file_event(file, "inbound.retrying", phrase("Download attempt {count} failed. {why}", count=count, why=why)))
+    words = phrase("Download attempt {count} failed. {why}", count=count, why=why)
+    record(file_event(file, "inbound.retrying", words, retry_count=count))
 
 
 @transactional

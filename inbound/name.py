@@ -11,7 +11,7 @@ from django.utils import timezone
 from backoffice.filters import fold
 from backoffice.run import transactional
 from config_overrides.catalog import LEASE_SECONDS
-from inbound.models import InboundFile
+from inbound.models import InboundFile, Status
 from inbound.responses import fetch_responses
 from staws.budget import Purpose
 from staws.client import StaError
@@ -19,8 +19,11 @@ from staws.client.calls import MAX_PROTOCOLS
 from staws.describe import Described, describe
 from staws.link import Link, Links
 
-# STA may not know of a file yet when it has only just listed it. After this long it goes without a name.
+# STA may not know of a file yet when it has only just listed it. After this long a download goes without a name.
 PATIENCE = timedelta(minutes=2)
+# A file that waits may be a response, which only its origin shows, so it is asked about this long, ever more rarely.
+PERSISTENCE = timedelta(days=7)
+TRIES = 3
 
 
 class Namer:
@@ -47,18 +50,25 @@ class Namer:
 
 
 def _ask(link: Link, files: list[InboundFile]) -> None:
-    with contextlib.suppress(StaError):
-        _store(files, describe(link, Purpose.POLL, [file.protocol for file in files]))
+    described = Described()
+    for _ in range(TRIES):  # then no answer is the answer, or one unreadable reply would hold up 100 files for ever
+        with contextlib.suppress(StaError):
+            described = describe(link, Purpose.POLL, [file.protocol for file in files])
+            break
+    _store(files, described)
 
 
 @transactional
 def _store(files: list[InboundFile], described: Described) -> None:
+    now = timezone.now()
     for file in sorted(files, key=lambda file: file.pk):
         row = InboundFile.objects.filter(pk=file.pk)
         if found := described.files.get(file.protocol):
             sender = " ".join(filter(None, [found.sender.unit, found.sender.name])) if found.sender else ""
             names = {"file_name": found.name, "name_key": fold(found.name), "sender": sender, "note": found.note}
             row.update(describe_at=None, origin=found.origin, **names)
-        elif timezone.now() - file.created_at > PATIENCE:
-            row.update(describe_at=None)
+        elif (age := now - file.created_at) > PATIENCE:
+            again = now + age / 2 if age < PERSISTENCE else None
+            if not row.filter(status=Status.WAITING, describe_at__isnull=False).update(describe_at=again):
+                row.update(describe_at=None)
     fetch_responses({found.origin for found in described.files.values() if found.origin})

@@ -16,6 +16,6 @@ def summary(file: InboundFile) -> dict[str, Any]:
     return {name: getattr(file, name) for name in FACTS + DETAILS} | {"account": file.account.name, "last_error": error}
 
 
-def file_event(file: InboundFile, kind: str, words: Phrase, *, by: str = "", reason: str = "") -> Event:
+def file_event(file: InboundFile, kind: str, words: Phrase, *, by: str = "", reason: str = "", **more: Any) -> Event:
     data = {name: getattr(file, name) for name in [*FACTS, "account_id"]}
-    return event(kind, file.pk, words, by=by, reason=reason, data=data)
+    return event(kind, file.pk, words, by=by, reason=reason, data=data | more)

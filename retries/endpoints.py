@@ -12,12 +12,13 @@ from django.utils import timezone
 from backoffice.alerts import close_alert
 from backoffice.encryption import encrypt
 from backoffice.events import event, record
+from backoffice.leases import RELEASED
 from backoffice.operations import perform
 from backoffice.outcome import Outcome
 from backoffice.phrases import Refusal, phrase
 from retries.addresses import check_url
 from retries.announce import delivery
-from retries.models import Endpoint, ItemType, RetryItem, State, Topic
+from retries.models import OPEN, Endpoint, ItemType, RetryItem, State, Topic
 from retries.operations import RETRY_NOW
 from retries.webhooks import GONE
 from staws.file_types import find_type
@@ -69,6 +70,19 @@ def save_endpoint(*, endpoint: Endpoint, by: str) -> str | None:
         if endpoint.enabled:
             close_alert(GONE, endpoint.lane)
     return secret
+
+
+def remove_endpoint(*, endpoint: Endpoint, by: str, reason: str = "") -> None:
+    """A disabled callback goes on collecting deliveries, which keep their files and their alert. This ends that."""
+    with transaction.atomic():
+        if not Endpoint.objects.filter(pk=endpoint.pk, enabled=False).delete()[0]:
+            raise Refusal(phrase("Disable the endpoint first."))
+        RetryItem.objects.filter(state__in=OPEN, lane=endpoint.lane).update(
+            state=State.DISCARDED, updated_at=timezone.now(), **RELEASED
+        )
+        words = phrase("Endpoint {name} was removed.", name=endpoint)
+        record(event("endpoint.removed", endpoint.lane, words, by=by, reason=reason))
+        close_alert(GONE, endpoint.lane)
 
 
 @transaction.atomic

@@ -1,7 +1,7 @@
 """A signed POST, after Standard Webhooks."""
 
 import contextlib
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import requests
 import urllib3
@@ -19,6 +19,7 @@ from config_overrides.catalog import DELIVERY_TIMEOUT_SECONDS
 from retries.addresses import check_url
 from retries.handlers import Undelivered
 from retries.models import Endpoint, RetryItem
+from retries.time_limit import TOO_SLOW, within
 
 GONE = "endpoint.gone"
 MAX_REPLY = 64 * 1024
@@ -52,7 +53,9 @@ def post(endpoint: Endpoint, item: RetryItem) -> Phrase:
         "webhook-timestamp": str(int(now.timestamp())),
         "webhook-signature": " ".join(Webhook(decrypt(key)).sign(item.pk, now, body) for key in keys),
     }
-    response = _send(endpoint.url, headers, body)
+    # The library times each read, which an answer that drips never exceeds. The excess lets its own timeout go first.
+    seconds = DELIVERY_TIMEOUT_SECONDS()
+    response = within(1.5 * seconds, item.lane, partial(_send, endpoint.url, headers, body, seconds))
     answered = phrase("{name} answered HTTP {status}.", name=endpoint, status=response.status_code)
     if response.status_code == 410:
         _disable(endpoint)
@@ -68,16 +71,16 @@ def _surroundings(url: str) -> tuple[dict[str, str], bool | str]:
     return found["proxies"], found["verify"]
 
 
-def _send(url: str, headers: dict[str, str], body: bytes) -> requests.Response:
+def _send(url: str, headers: dict[str, str], body: bytes, seconds: float) -> requests.Response:
     """No message quotes the library's, which would hold the URL."""
     proxies, verify = _surroundings(url)
     request = requests.Request("POST", url, headers, data=body).prepare()
     try:
-        response = _adapter.send(request, True, DELIVERY_TIMEOUT_SECONDS(), verify=verify, proxies=proxies)
+        response = _adapter.send(request, True, seconds, verify=verify, proxies=proxies)
     except requests.exceptions.SSLError:
         raise Undelivered(phrase("The TLS connection to the endpoint failed.")) from None
     except requests.Timeout:
-        raise Undelivered(phrase("The endpoint did not answer in time.")) from None
+        raise Undelivered(TOO_SLOW) from None
     except OSError:
         raise Undelivered(phrase("The connection to the endpoint was refused or cut.")) from None
     # The status has decided. Reading a short body only keeps the connection alive.

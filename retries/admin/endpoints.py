@@ -1,5 +1,6 @@
 """Where webhooks and callbacks go. Only administrators see these pages, since a URL may hold a token."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 from urllib.parse import urlencode, urlsplit
@@ -13,11 +14,12 @@ from django.utils.translation import gettext_lazy as _
 
 from backoffice.admin.console import ConsoleAdmin
 from backoffice.admin.pages import Button, url_of
-from backoffice.admin.tasks import Done, Task, WordsField
+from backoffice.admin.tasks import Done, ReasonForm, Task, WordsField
 from backoffice.phrases import Refusal, phrase
-from backoffice.wording import badge, digits
+from backoffice.wording import badge
 from retries import endpoints
 from retries.admin.items import deliveries
+from retries.admin.trying import REPLAY, TEST
 from retries.models import Endpoint, ItemType, RetryItem, Topic
 from staws.models import Account
 
@@ -74,17 +76,18 @@ def _edit(kind: str, form: type[forms.Form]) -> Task[Endpoint]:
     )
 
 
-def _test(endpoint: Endpoint, *, by: str, reason: str) -> Done:
-    return Done(gettext("A test event was queued."), endpoints.send_test(endpoint=endpoint, by=by))
-
-
 def _rotate(endpoint: Endpoint, *, by: str) -> Done:
     return Done(gettext("The endpoint has a new secret."), secret=endpoints.rotate_secret(endpoint=endpoint, by=by))
 
 
-def _replay(endpoint: Endpoint, *, by: str, reason: str) -> Done:
-    count = digits(endpoints.replay_failed(endpoint=endpoint, by=by, reason=reason).done)
-    return Done(gettext("Deliveries queued to be tried now: %(count)s.") % {"count": count})
+class RemoveForm(ReasonForm):
+    endpoint = forms.ModelChoiceField(Endpoint.objects.filter(enabled=False), label=_("Endpoint"))
+    field_order = ["endpoint"]
+
+
+def _remove(**fields: Any) -> Done:
+    endpoints.remove_endpoint(**fields)
+    return Done(gettext("The endpoint was removed."))
 
 
 @admin.register(Endpoint)
@@ -103,11 +106,19 @@ class EndpointAdmin(ConsoleAdmin[Endpoint]):
             form=CallbackForm,
             run=partial(_add, ItemType.CALLBACK),
         ),
+        Task(
+            name="remove",
+            label=_("Remove a disabled endpoint"),
+            permission=CHANGE,
+            form=RemoveForm,
+            intro=_("Every delivery that it is still owed is discarded."),
+            run=_remove,
+        ),
     ]
     tasks = [
         _edit(ItemType.WEBHOOK, WebhookForm),
         _edit(ItemType.CALLBACK, CallbackForm),
-        Task(name="test", label=_("Send a test event"), permission=CHANGE, asks=False, run=_test),
+        replace(TEST, asks=False),
         Task(
             name="rotate",
             label=_("Rotate the secret"),
@@ -117,13 +128,7 @@ class EndpointAdmin(ConsoleAdmin[Endpoint]):
             applies=lambda endpoint: endpoint.url,
             run=_rotate,
         ),
-        Task(
-            name="replay",
-            label=_("Replay all that failed"),
-            permission="retries.retry_retryitem",
-            intro=_("Every delivery to this endpoint that has failed, and was not discarded, is tried now."),
-            run=_replay,
-        ),
+        REPLAY,
     ]
 
     @admin.display(description=_("goes to"))

@@ -14,6 +14,7 @@ from backoffice.admin.timeline import MAX_ENTRIES, Entry
 from backoffice.filters import ChoicesFilter, DayFilter
 from backoffice.models import Event
 from backoffice.wording import badge, brasilia, say
+from retries.admin.trying import FROM_THE_QUEUE
 from retries.models import Attempt, Endpoint, ItemType, RetryItem, State
 from retries.operations import DISCARD, RETRY_NOW
 
@@ -61,6 +62,7 @@ class RetryItemAdmin(ConsoleAdmin[RetryItem]):
     facts = ["item_type", "about", "target", "tries", "due", "created_at", "updated_at", "id", "payload"]
     exported = ["id", "item_type", "reference_id", "about", "target", "state", "retry_count", "text", "created_at"]
     operations = [RETRY_NOW, DISCARD]
+    list_tasks = FROM_THE_QUEUE
     stories = [lambda request, item: _entries(item.attempts.all(), linked=False)]
 
     def get_queryset(self, request: HttpRequest) -> Items:

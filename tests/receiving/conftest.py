@@ -1,5 +1,6 @@
 import json
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -17,6 +18,7 @@ class Receiver(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}/hook?token=hush"
         self.requests, self.script, self.open = [], [], threading.Event()
         self.open.set()
+        self.dripping = False
 
     def messages(self, secret=None):
         return [Webhook(secret or self.secret).verify(body, headers) for headers, body in self.requests]
@@ -31,6 +33,9 @@ class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         self.server.requests.append((dict(self.headers), self.rfile.read(int(self.headers["Content-Length"]))))
         self.server.open.wait(20)
+        while self.server.dripping:
+            self.wfile.write(b"HTTP/1.1 100 Continue\r\n\r\n")
+            time.sleep(0.02)
         status, headers = self.server.script.pop(0) if self.server.script else (204, {})
         self.send_response(status)
         for name, value in {"Content-Length": "0", **headers}.items():
@@ -57,5 +62,6 @@ def receiver(db):
     yield start
     for server in started:
         server.open.set()
+        server.dripping = False
         server.shutdown()
         server.server_close()

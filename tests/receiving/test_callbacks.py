@@ -1,12 +1,17 @@
 import hashlib
 import json
+import os
 from datetime import timedelta
 
+import pytest
 from django.utils import timezone
 
+from backoffice.phrases import Refusal
+from inbound.callbacks import hand_on, send_callback
 from inbound.models import InboundFile, ProcessedProtocol
-from retries.endpoints import save_endpoint
+from retries.endpoints import remove_endpoint, save_endpoint
 from retries.models import Endpoint, RetryItem
+from staws.accounts import add_account
 from tests.rig.site import INSTITUTION, wait_until
 from tests.rig.workers import Workers
 
@@ -70,3 +75,34 @@ def test_a_folder_gets_the_file_under_its_protocol_once_the_folder_is_there(live
     assert sorted(path.name for path in folder.iterdir()) == [protocol, f"{protocol}.json"]
     assert (folder / protocol).read_bytes() == b"content"
     assert json.loads((folder / f"{protocol}.json").read_text())["data"]["file_name"] == "../escape.txt"
+
+
+def test_a_callback_gets_its_accounts_file_although_a_sister_account_listed_it_first(account, receiver):
+    sister = add_account(name="sister", user="123450002.other", password="its-password", by="test")
+    stranger = add_account(name="stranger", user="999990001.other", password="its-password", by="test")
+    ours, _ = receiver("callback", account=account), receiver("callback", account=stranger)
+    hand_on([InboundFile.objects.create(protocol="1", account=sister, available_at=timezone.now())])
+    assert RetryItem.objects.get().lane == ours.endpoint.lane
+
+
+def test_a_retired_callback_can_be_removed_and_then_holds_nothing_back(account, receiver):
+    endpoint = receiver("callback").endpoint
+    file = InboundFile.objects.create(protocol="1", account=account, available_at=timezone.now())
+    hand_on([file])
+    with pytest.raises(Refusal, match="Disable"):
+        remove_endpoint(endpoint=endpoint, by="administrator")
+    Endpoint.objects.update(enabled=False)
+    remove_endpoint(endpoint=endpoint, by="administrator")
+    assert (hand_on([file]), RetryItem.objects.get().state) == (set(), "discarded")
+
+
+def test_a_copy_that_hangs_is_given_up(account, configure, tmp_path):
+    configure({"delivery.timeout_seconds": 0.1})
+    save_endpoint(endpoint=Endpoint(name="folder", kind="callback", folder=str(tmp_path)), by="administrator")
+    file = InboundFile.objects.create(protocol="1", account=account, available_at=timezone.now())
+    file.path.parent.mkdir(parents=True)
+    os.mkfifo(file.path)  # opening it blocks, as on a mount that hangs
+    hand_on([file])
+    with pytest.raises(Refusal, match="in time"):
+        send_callback(RetryItem.objects.get())
+    file.path.write_bytes(b"")

@@ -1,11 +1,14 @@
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from django.core.management.base import CommandError
 from django.utils import timezone
 
+from backoffice.alerts import acknowledge
 from backoffice.models import Alert
+from backoffice.operations import perform
 from inbound.models import InboundFile, Mailbox, ProcessedProtocol
+from inbound.operations import FETCH
 from outbound.models import OutboundFile
 from staws.accounts import add_account
 from tests.rig.site import INSTITUTION, wait_until
@@ -63,7 +66,10 @@ def test_more_files_in_one_instant_than_a_page_holds_is_an_alert(live):
     later = live.add_inbound(INSTITUTION, b"later")
     with Workers("receive"):
         wait_until(InboundFile.objects.filter(protocol=later).exists)
-    assert Alert.objects.open().filter(kind="inbound.crowded").count() == 1
+        acknowledge(alert=Alert.objects.open().get(kind="inbound.crowded"), by="operator")
+        Mailbox.objects.update(scan_from=timezone.now() - timedelta(days=1), poll_at=timezone.now())
+        wait_until(Mailbox.objects.filter(scan_from=None).exists)
+    assert not Alert.objects.open().exists()  # though every poll meets those files again
 
 
 def test_late_arrivals_are_caught_by_the_overlap_and_the_hourly_sweep(live):
@@ -137,3 +143,30 @@ def test_a_sister_account_downloads_what_the_first_only_listed(live, command):
         command("account", "receive", "sister", "--all")
         assert wait_until(InboundFile.objects.filter(status="received").first).account == sister
     assert InboundFile.objects.count() == 1
+
+
+def test_a_file_that_sta_will_not_describe_is_downloaded_if_queued_and_else_asked_about_again(live, account):
+    facts = {"account": account, "available_at": timezone.now(), "created_at": timezone.now() - timedelta(minutes=20)}
+    InboundFile.objects.create(protocol="999999", describe_at=timezone.now(), **facts)
+    with Workers("receive"):
+        wait_until(InboundFile.objects.filter(describe_at__gt=timezone.now() + timedelta(minutes=5)).exists)
+        perform(FETCH, ids=[InboundFile.objects.get().pk], by="operator")
+        wait_until(InboundFile.objects.filter(retry_count__gt=0).exists)  # STA has no such file to give
+
+
+def test_a_query_that_always_fails_holds_up_no_download(live, account):
+    protocol = live.add_inbound(INSTITUTION, b"order")
+    facts = {"account": account, "available_at": timezone.now(), "created_at": timezone.now() - timedelta(minutes=20)}
+    with Workers("receive"):
+        wait_until(InboundFile.objects.filter(describe_at=None).exists)
+        for probes in range(3):  # the probe that follows each failure is answered
+            live.fail_next("query", "html", skip=probes)
+        InboundFile.objects.update(status="queued", download_at=timezone.now(), describe_at=timezone.now(), **facts)
+        wait_until(ProcessedProtocol.objects.filter(pk=protocol).exists)
+
+
+def test_a_listing_that_breaks_unexpectedly_is_on_record_for_its_alert(live, account, caplog):
+    Mailbox.objects.create(account=account, cursor=datetime.min.replace(tzinfo=UTC))
+    with Workers("receive"):
+        assert "OverflowError" in str(wait_until(Mailbox.objects.filter(error__isnull=False).first).error)
+    caplog.clear()

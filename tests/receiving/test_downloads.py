@@ -3,10 +3,12 @@ import os
 
 import pytest
 from django.core.management.base import CommandError
+from django.utils import timezone
 
 from backoffice.models import Event
 from inbound.choices import choose
 from inbound.models import InboundFile, ProcessedProtocol
+from staws.accounts import add_account
 from tests.rig.site import INSTITUTION, wait_until
 from tests.rig.workers import Workers
 
@@ -108,3 +110,14 @@ def test_a_download_whose_worker_died_is_finished_in_quarantine(live):
         file = wait_until(InboundFile.objects.filter(describe_at=None).first)
         InboundFile.objects.update(status="downloading", lease_token="dead", lease_expires_at=file.created_at)
         assert received(protocol).retry_count == 1
+
+
+def test_a_file_that_one_login_may_not_receive_is_tried_with_its_sister(live, account):
+    sister = add_account(name="sister", user="123450002.other", password="its-password", by="test")
+    live.add_user("123450002.other", "its-password")
+    protocol = live.add_inbound(INSTITUTION, b"answer")
+    live.fail_next("download", 403)
+    now = timezone.now()
+    InboundFile.objects.create(protocol=protocol, account=account, available_at=now, status="queued", download_at=now)
+    with Workers("receive"):
+        assert received(protocol).account == sister

@@ -15,6 +15,7 @@ from retries.attempts import delay_after
 from retries.endpoints import check_endpoint, replay_failed, rotate_secret, save_endpoint, send_test
 from retries.models import Attempt, Endpoint, RetryItem, Topic
 from retries.operations import RETRY_NOW
+from retries.webhooks import post
 from tests.rig.site import wait_until
 from tests.rig.workers import Workers
 
@@ -147,3 +148,11 @@ def test_a_link_local_address_is_refused_without_any_connection(db, host):
 def test_a_bad_endpoint_is_refused_with_the_cause(db, fields, why):
     with pytest.raises(Refusal, match=why):
         check_endpoint(Endpoint(**fields))
+
+
+def test_an_answer_that_drips_for_ever_is_given_up(receiver, configure):
+    configure({"delivery.timeout_seconds": 0.2})
+    target = receiver(topics=["alert"])
+    target.dripping = True
+    with pytest.raises(Refusal, match="in time"):
+        post(target.endpoint, send_test(endpoint=target.endpoint, by="operator"))
