@@ -23,15 +23,27 @@ def _last_told_before(moment: datetime) -> QuerySet[Alert]:
     return Alert.objects.open().alias(told_at=told_at).filter(told_at__lt=moment)
 
 
+def _claim(due: QuerySet[Alert]) -> list[Alert]:
+    """Every web process may be here at once, so they are judged again under a lock. Call it in a transaction."""
+    ids = list(due.values_list("pk", flat=True))
+    locked = list(Alert.objects.filter(pk__in=ids).order_by("pk").select_for_update().values_list("pk", flat=True))
+    return list(due.filter(pk__in=locked))
+
+
+def still_open(alert: Alert) -> Phrase:
+    return phrase("Still open: {alert}", alert=Phrase.load(alert.words))
+
+
+@transaction.atomic
 def remind(*, every: timedelta) -> None:
-    for alert in _last_told_before(timezone.now() - every).filter(acknowledged_at=None):
-        record(alert_event(alert, REMINDER, phrase("Still open: {alert}", alert=Phrase.load(alert.words))))
+    due = _last_told_before(timezone.now() - every).filter(acknowledged_at=None)
+    record(*(alert_event(alert, REMINDER, still_open(alert)) for alert in _claim(due)))
 
 
 @transaction.atomic
 def renew(kind: str, subject: str, *, news_at: datetime) -> None:
     """One alert stands for many failures, so a new one must be told too, even if the earlier were acknowledged."""
-    for alert in _last_told_before(min(news_at, timezone.now() - NEWS_WAITS)).filter(kind=kind, subject=subject):
-        if not alert.acknowledged_at or alert.acknowledged_at < news_at:
-            Alert.objects.filter(pk=alert.pk).update(acknowledged_at=None, acknowledged_by="", note="")
-            record(alert_event(alert, REMINDER, Phrase.load(alert.words)))
+    due = _last_told_before(min(news_at, timezone.now() - NEWS_WAITS)).filter(kind=kind, subject=subject)
+    for alert in _claim(due.exclude(acknowledged_at__gte=news_at)):
+        Alert.objects.filter(pk=alert.pk).update(acknowledged_at=None, acknowledged_by="", note="")
+        record(alert_event(alert, REMINDER, Phrase.load(alert.words)))

@@ -10,8 +10,10 @@ from django.conf import settings
 from django.core.mail import EmailMessage
 from django.utils import timezone, translation
 
-from backoffice.models import Event
+from backoffice.models import Alert, Event
 from backoffice.phrases import Phrase, phrase
+from backoffice.reminders import still_open
+from backoffice.run import in_job_thread
 from backoffice.wording import brasilia, say
 from config_overrides.catalog import ALERT_LANGUAGE, ALERT_RECIPIENTS, GATHER_SECONDS, PUBLIC_URL
 from retries.announce import ALERT_EVENTS, attempts_allowed
@@ -27,7 +29,10 @@ QUIET_FACTOR = 30
 def mail_alerts(events: Sequence[Event]) -> None:
     for each in events:
         if each.kind in ALERT_EVENTS and each.data and ALERT_RECIPIENTS():
-            _add(f"{each.kind}:{each.data.get('kind', '')}", {"words": each.words, "link": each.data.get("link", "")})
+            line = {"words": each.words, "link": each.data.get("link", "")}
+            if each.kind == "alert.closed":
+                line["cleared"] = {"kind": each.data["kind"], "subject": each.data["about"]}
+            _add(f"{each.kind}:{each.data.get('kind', '')}", line)
 
 
 def _add(reference: str, line: dict[str, Any]) -> None:
@@ -48,6 +53,17 @@ def _add(reference: str, line: dict[str, Any]) -> None:
     )
 
 
+def _words(line: dict[str, Any]) -> Phrase:
+    """Messages wait and overtake each other, so the last one read must not say "Cleared" of what has come back."""
+    back = _open_alert(line["cleared"]) if "cleared" in line else None
+    return still_open(back) if back else Phrase.load(line["words"])
+
+
+@in_job_thread
+def _open_alert(named: dict[str, str]) -> Alert | None:
+    return Alert.objects.open().filter(**named).first()
+
+
 def send_mail(item: RetryItem) -> Phrase:
     if not (recipients := ALERT_RECIPIENTS().replace(",", " ").split()):
         raise Undelivered(phrase("Nobody is named in alerts.recipients."), for_good=True)
@@ -55,7 +71,7 @@ def send_mail(item: RetryItem) -> Phrase:
         raise Undelivered(phrase("This node has no mail server. Set EMAIL_URL."))
     payload = json.loads(item.payload)
     with translation.override(ALERT_LANGUAGE()):
-        lines = [f"{say(line['words'])}\n{PUBLIC_URL()}{line['link'] or '/admin/'}" for line in payload["lines"]]
+        lines = [f"{say(_words(line))}\n{PUBLIC_URL()}{line['link'] or '/admin/'}" for line in payload["lines"]]
         if more := payload["count"] - len(lines):
             lines.append(say(phrase("And {count} more of the same kind.", count=more)))
     subject = lines[0].splitlines()[0][:150] + (f" (+{payload['count'] - 1})" if payload["count"] > 1 else "")

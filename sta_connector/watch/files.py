@@ -5,7 +5,7 @@ from datetime import timedelta
 from typing import Any
 from urllib.parse import urlencode
 
-from django.db.models import Count, Max, Min, Q, QuerySet
+from django.db.models import Count, Exists, F, Max, Min, OuterRef, Q, QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
@@ -21,9 +21,11 @@ from outbound.lines import AWAITING_APPROVAL
 from outbound.models import OutboundFile
 from outbound.statuses import Status
 from outbound.totals import failure_groups
-from retries.models import Endpoint, RetryItem, State
+from retries.models import Endpoint, ItemType, RetryItem, State
 
 KEEPS_FAILING = 3
+# How far back the trail is searched for news: longer than `renew` holds any back.
+NEWS = timedelta(hours=1)
 LISTS = {
     "outbound": "admin:outbound_outboundfile_changelist",
     "inbound": "admin:inbound_inboundfile_changelist",
@@ -44,13 +46,20 @@ def _list(name: str, **terms: str) -> str:
     return f"{reverse(LISTS[name])}?{urlencode(terms)}"
 
 
+def _trail(kind: str) -> QuerySet[Event]:
+    return Event.objects.filter(kind=kind).order_by("-at", "-id")
+
+
 def watch_failures() -> None:
     counts = Counter[str]()
     for group in failure_groups():
         counts[group.cause] += group.files
     # The trail has the latest failures at the end of an index, however many files have failed.
-    recent = Event.objects.filter(kind="file.failed").order_by("-id")[:200] if counts else []
+    recent = _trail("file.failed")[:200] if counts else []
     latest = {each.data["cause"]: each for each in reversed(list(recent)) if each.data}
+    for cause in counts.keys() - latest.keys():  # a flood of one cause must not bury another's news
+        if buried := _trail("file.failed").filter(at__gt=timezone.now() - NEWS, data__cause=cause).first():
+            latest[cause] = buried
     troubles = {}
     for cause, count in counts.items():
         words = phrase(
@@ -102,13 +111,19 @@ def watch_waiting() -> None:
 
 def watch_inbound() -> None:
     under_way = InboundFile.objects.filter(status__in=[InboundStatus.QUEUED, InboundStatus.DOWNLOADING])
+    # Spelled as the small index on failing files is, or SQLite reads every queued file.
+    failing = under_way.filter(retry_count__gt=0).filter(retry_count__gte=KEEPS_FAILING)
     _watch(
         "inbound.failing",
-        under_way.filter(retry_count__gte=KEEPS_FAILING),
+        failing,
         "created_at",
         phrase("Inbound files whose download keeps failing"),
         _list("inbound", failing="yes"),
     )
+    # A file may have been listed long before it joined them.
+    joined = _trail("inbound.retrying").filter(at__gt=timezone.now() - NEWS, data__retry_count=KEEPS_FAILING)
+    if news := joined.filter(Exists(failing.filter(pk=OuterRef("subject")))).first():
+        renew("inbound.failing", "", news_at=news.at)
     _watch(
         "inbound.gone",
         InboundFile.objects.filter(status=InboundStatus.GONE, dismissed=False),
@@ -130,11 +145,21 @@ def watch_inbound() -> None:
 
 
 def watch_deliveries() -> None:
-    failing = Q(state=State.EXHAUSTED) | Q(state=State.WAITING, retry_count__gte=KEEPS_FAILING)
-    names: dict[str, str | Phrase] = {endpoint.lane: endpoint.name for endpoint in Endpoint.objects.all()}
-    names["email"] = phrase("the mail server")
+    waiting = Q(state=State.WAITING, retry_count__gte=KEEPS_FAILING)
+    endpoints = {endpoint.lane: endpoint.name for endpoint in Endpoint.objects.all()}
+    names: dict[str, str | Phrase] = {**endpoints, "email": phrase("the mail server")}
+    # A test event is about its own endpoint. Nothing is owed when it fails.
+    failing = RetryItem.objects.filter(waiting | Q(state=State.EXHAUSTED), lane__in=names).exclude(
+        reference_id=F("lane")
+    )
+    lanes = failing.values_list("lane").annotate(count=Count("*"), since=Min("created_at", filter=waiting))
     troubles = {}
-    for lane, count in RetryItem.objects.filter(failing, lane__in=names).values_list("lane").annotate(count=Count("*")):
+    for lane, count, _ in lanes:
         words = phrase("Deliveries to {name} that keep failing: {count}.", name=names[lane], count=count)
-        troubles[lane] = Trouble(words, _list("retries", state="waiting,exhausted"))
+        terms = {"endpoint": endpoints[lane]} if lane in endpoints else {"type": ItemType.EMAIL}
+        troubles[lane] = Trouble(words, _list("retries", state="waiting,exhausted", **terms))
     sync_alerts("delivery.failing", troubles)
+    # Only a new spell of failure is news. Were each delivery, the alert's own would keep it going.
+    for lane, _, since in lanes:
+        if since:
+            renew("delivery.failing", lane, news_at=since)

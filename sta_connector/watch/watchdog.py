@@ -3,11 +3,14 @@
 import logging
 import threading
 import time
+from datetime import timedelta
 
 from django import db
 
 from backoffice.jobs import SILENT_SECONDS
+from backoffice.reminders import remind
 from backoffice.run import Run
+from config_overrides.catalog import REMIND_HOURS
 from retries.deliver import deliver
 from sta_connector.jobs import JOBS
 from sta_connector.watch.machine import watch_jobs
@@ -18,7 +21,10 @@ EVERY_SECONDS = 20
 
 
 def look_once(seconds: float = EVERY_SECONDS) -> None:
-    if "deliver" in watch_jobs(JOBS):
+    stopped = watch_jobs(JOBS)
+    if "housekeeping" in stopped:
+        remind(every=timedelta(hours=REMIND_HOURS()))
+    if "deliver" in stopped:
         run = Run(seconds=seconds)
         deliver(run)
         run.loop()

@@ -4,8 +4,9 @@ import email.policy
 import pytest
 from aiosmtpd.controller import Controller
 
-from backoffice.alerts import Trouble, open_alert
+from backoffice.alerts import Trouble, close_alert, open_alert
 from backoffice.phrases import phrase, verbatim
+from retries.mail import send_mail
 from retries.models import Attempt, RetryItem
 from sta_connector.watch.summary import send_summary
 from sta_connector.watch.watchdog import look_once
@@ -90,3 +91,12 @@ def test_the_web_side_reports_stopped_workers_by_itself(inbox):
     look_once(seconds=1)
     [(_, message)] = inbox.messages
     assert "No node is running these jobs: upload, follow" in message["Subject"]
+
+
+def test_no_message_says_cleared_of_a_condition_that_is_back(inbox):
+    open_alert("test", "", Trouble(verbatim("Down")))
+    close_alert("test", "")
+    open_alert("test", "", Trouble(verbatim("Down again")))
+    for item in RetryItem.objects.order_by("id"):
+        send_mail(item)
+    assert inbox.messages[-1][1]["Subject"] == "[STA simulator] Still open: Down again"
