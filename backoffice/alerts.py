@@ -27,6 +27,9 @@ def open_alert(kind: str, subject: str, trouble: Trouble, *, one_off: bool = Fal
         record(alert_event(alert, "alert.opened", trouble.words))
     elif alert.message != fields["message"]:
         Alert.objects.filter(pk=alert.pk).update(**fields)
+        if one_off:  # something more has happened, and no watch will tell of it
+            vars(alert).update(fields)
+            record(alert_event(alert, "alert.reminder", trouble.words))
 
 
 @transaction.atomic

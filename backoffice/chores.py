@@ -9,6 +9,7 @@ from threading import Thread
 from django import db
 from django.db.models.functions import Now
 
+from backoffice import quick
 from backoffice.leases import from_now
 from backoffice.models import ChoreTurn, Heartbeat
 from backoffice.run import Run
@@ -27,10 +28,11 @@ class Chore:
 def keep_house(chores: Sequence[Chore], run: Run) -> None:
     ChoreTurn.objects.bulk_create([ChoreTurn(name=c.name, due_at=Now()) for c in chores], ignore_conflicts=True)
     threads: dict[str, Thread] = {}
+    due = ChoreTurn.objects.filter(due_at__lte=Now())
+    due_now = quick.prepared(lambda: due.values_list("name"))
 
     def start_due() -> None:
-        due = ChoreTurn.objects.filter(due_at__lte=Now())
-        names = set(due.values_list("name", flat=True)) - {name for name, t in threads.items() if t.is_alive()}
+        names = {name for (name,) in due_now()} - {name for name, t in threads.items() if t.is_alive()}
         for chore in chores:
             if chore.name in names and due.filter(name=chore.name).update(due_at=from_now(chore.seconds)):
                 threads[chore.name] = Thread(target=partial(_do, chore), daemon=True)

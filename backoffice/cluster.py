@@ -67,7 +67,7 @@ class Lifeline:
 def run_cluster(to_run: Sequence[Job]) -> None:
     """Returns after SIGTERM or SIGINT."""
     multiprocessing.set_start_method("fork", force=True)
-    Conf.WORKERS = len(to_run)  # so that no job waits behind another
+    Conf.WORKERS = len(to_run) + 2  # no job waits behind another, or behind its own last run
     with tempfile.TemporaryDirectory(prefix="sta-node-") as locks:
         node = jobs.this_node = Node(f"{socket.gethostname()}:{os.getpid()}", Path(locks), to_run)
         lifeline = Lifeline(node)

@@ -1,11 +1,14 @@
 """The event trail. Record an event in the same transaction as its change."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 from django.db import transaction
 
+from backoffice import quick
 from backoffice.models import Event
 from backoffice.phrases import Phrase, bounded
 
@@ -13,6 +16,7 @@ log = logging.getLogger(__name__)
 
 # Each is called inside the transaction, so what it writes commits with the change or not at all.
 subscribers: list[Callable[[Sequence[Event]], None]] = []
+_gathering = ContextVar[list[Event] | None]("gathering", default=None)
 
 
 def event(
@@ -31,14 +35,23 @@ def event(
 
 
 def record(*events: Event) -> None:
-    if not events:
-        return
-    with transaction.atomic(savepoint=False):
-        Event.objects.bulk_create(events)
-        for subscriber in subscribers:
-            subscriber(events)
-        if log.isEnabledFor(logging.INFO):
-            transaction.on_commit(lambda: _log(events))
+    if (gathering := _gathering.get()) is not None:
+        gathering += events
+    elif events:
+        with transaction.atomic(savepoint=False):
+            quick.insert(events)
+            for subscriber in subscribers:
+                subscriber(events)
+            if log.isEnabledFor(logging.INFO):
+                transaction.on_commit(lambda: _log(events))
+
+
+@contextmanager
+def together() -> Iterator[None]:
+    """Record a block's events at its end, all at once. Use it inside a transaction that rolls back no savepoint."""
+    with _gathering.set(events := list[Event]()):
+        yield
+    record(*events)
 
 
 def _log(events: Sequence[Event]) -> None:

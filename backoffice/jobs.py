@@ -3,7 +3,7 @@
 import fcntl
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -26,6 +26,8 @@ class Job:
     # A resident job sets up its timers here, and its run then lasts for the time budget. A daily job does its work.
     work: Callable[[Run], object]
     daily: bool = False
+    # Its next run may start while this one waits for its last transfers, which can take minutes.
+    overlaps: bool = False
 
 
 @dataclass
@@ -58,13 +60,15 @@ def run_job(name: str) -> None:
     job = node and next((job for job in node.jobs if job.name == name), None)
     if not node or not job:
         return
-    with node.in_job, node.turn(job) as free:
-        if not free:
+    with node.in_job, ExitStack() as turn:
+        if not turn.enter_context(node.turn(job)):
             return
         run = Run(seconds=settings.STA_JOB_SECONDS, stopping=node.stopping)
         job.work(run)
         if not job.daily:
             run.every(BEAT_SECONDS, lambda: _beat(node, job))
+            if job.overlaps:
+                run.every(0.5, lambda: turn.close() if run.ending else None)
             run.loop()
 
 

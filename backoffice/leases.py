@@ -6,6 +6,7 @@ import uuid
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import timedelta
+from functools import cache
 from typing import Any
 
 from django import db
@@ -14,6 +15,7 @@ from django.db.models import Q, QuerySet
 from django.db.models.expressions import Combinable
 from django.db.models.functions import Now
 
+from backoffice import quick
 from backoffice.models import Leased
 from backoffice.phrases import Phrase, phrase
 from backoffice.run import Interrupted, Run
@@ -29,14 +31,20 @@ def from_now(seconds: float) -> Combinable:
     return Now() + timedelta(seconds=seconds)
 
 
+@cache
+def _expired(model: type[Leased]) -> Callable[[], list[tuple[Any, ...]]]:
+    return quick.prepared(lambda: model._default_manager.filter(lease_expires_at__lt=Now()).values_list("pk"))
+
+
 def recover[M: Leased](rows: QuerySet[M], crashed: Callable[[M, Phrase], object]) -> None:
     """Call `crashed`, which must release the row, for each one whose worker died or froze."""
-    expired = rows.filter(lease_expires_at__lt=Now())
     # Looking first, by the small index alone, spares an idle node the write lock.
-    for pk in list(rows.model._default_manager.filter(lease_expires_at__lt=Now()).values_list("pk", flat=True)):
+    for (pk,) in _expired(rows.model)():
         try:
             with transaction.atomic():
-                for row in expired.filter(pk=pk).select_for_update(skip_locked=True, of=["self"]):
+                for row in rows.filter(pk=pk, lease_expires_at__lt=Now()).select_for_update(
+                    skip_locked=True, of=["self"]
+                ):
                     crashed(row, phrase("The worker stopped during this attempt."))
         except db.OperationalError, db.InterfaceError:
             raise

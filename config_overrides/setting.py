@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from backoffice import quick
 from backoffice.phrases import Phrase, Refusal, phrase
 from backoffice.run import in_job_thread
 from config_overrides.models import ConfigOverride
@@ -19,6 +20,7 @@ type Source = Literal["override", "environment", "default"]
 registry: dict[str, Setting[Any]] = {}
 _overrides: dict[str, str] = {}
 _fresh_until = 0.0
+_stored = quick.prepared(lambda: ConfigOverride.objects.values_list("key", "value"))
 
 
 @dataclass(frozen=True)
@@ -55,8 +57,13 @@ class Setting[T]:
             # Only SQL or an import can store a bad value, and it must not stop the workers.
             with contextlib.suppress(Refusal):
                 return self.parse(stored), "override"
-        if text := os.environ.get(self.variable):
-            return self.parse(text, name=self.variable), "environment"
+        return self.without_override()
+
+    def without_override(self) -> tuple[T, Source]:
+        # The prefix of the product's other variables is taken too, or a name typed with it would be ignored unseen.
+        for name in (self.variable, f"STA_{self.variable}"):
+            if text := os.environ.get(name):
+                return self.parse(text, name=name), "environment"
         return self.default, "default"
 
 
@@ -64,7 +71,7 @@ class Setting[T]:
 def _load() -> None:
     global _overrides, _fresh_until
     if time.monotonic() > _fresh_until:
-        _overrides = dict(ConfigOverride.objects.values_list("key", "value"))
+        _overrides = dict(_stored())
         _fresh_until = time.monotonic() + CACHE_SECONDS
 
 
@@ -75,8 +82,7 @@ def forget_cached() -> None:
 
 def check_environment() -> None:
     for setting in registry.values():
-        if text := os.environ.get(setting.variable):
-            setting.parse(text, name=setting.variable)
+        setting.without_override()
 
 
 def as_text(value: object) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
 
-from backoffice import content
+from backoffice import content, quick
 from backoffice.phrases import Phrase, phrase
 from backoffice.run import in_job_thread
 from config_overrides.catalog import DELIVERY_TIMEOUT_SECONDS, PUBLIC_URL
@@ -20,18 +20,20 @@ from retries.webhooks import endpoint_of, post
 
 SLOWEST_COPY = 256 * 1024  # bytes a second. Anything slower is taken for a mount that hangs
 
+_callbacks = quick.prepared(lambda: Endpoint.objects.filter(kind=ItemType.CALLBACK).values_list("pk"))
+
 
 def hand_on(files: Sequence[InboundFile]) -> set[str]:
     """Queue their callbacks, and return the ids of those that have any. Call it in a transaction."""
     # A disabled endpoint gets its items too. They fail at once, and can be replayed when it is back.
-    endpoints = list(Endpoint.objects.filter(kind=ItemType.CALLBACK).select_related("account"))
+    endpoints = quick.fetch(Endpoint, [pk for (pk,) in _callbacks()]).values()
     items = [
         delivery(to, "file.received", file.pk, summary(file) | {"content_url": _content_url(file)})
         for file in files
         for to in endpoints
         if _routes(to, file)
     ]
-    RetryItem.objects.bulk_create(items)
+    quick.insert(items)
     return {item.reference_id for item in items}
 
 

@@ -5,6 +5,7 @@ from functools import partial
 
 from django.utils import timezone
 
+from backoffice import quick
 from backoffice.alerts import Trouble, open_alert
 from backoffice.models import Alert
 from backoffice.phrases import Phrase, phrase
@@ -27,6 +28,8 @@ SWEEP_EVERY, SWEEP_BACK = timedelta(hours=1), timedelta(days=1)
 TRAIL = timedelta(hours=1)
 CROWDED = "inbound.crowded"
 
+_resting = quick.prepared(lambda: Mailbox.objects.filter(poll_at__gt=quick.NOW).values_list("pk"))
+
 
 class Poller:
     def __init__(self, links: Links) -> None:
@@ -34,8 +37,7 @@ class Poller:
         self._busy: set[int] = set()
 
     def start_due(self, ready: dict[int, Link]) -> None:
-        now = timezone.now()
-        resting = set(Mailbox.objects.filter(poll_at__gt=now).values_list("pk", flat=True))
+        now, resting = timezone.now(), {pk for (pk,) in _resting()}
         for pk in ready.keys() - resting - self._busy:
             link = ready[pk]
             sisters = sum(other.account.institution_id == link.account.institution_id for other in ready.values())
@@ -97,8 +99,8 @@ def _store(account: Account, page: AvailablePage) -> None:
     known = InboundFile.objects.filter(protocol__in=pending)
     now = timezone.now()
     new = (listed[protocol] for protocol in sorted(pending - set(known.values_list("protocol", flat=True))))
-    InboundFile.objects.bulk_create(
-        (
+    quick.insert(
+        [
             InboundFile(
                 protocol=each.protocol,
                 account=account,
@@ -110,7 +112,7 @@ def _store(account: Account, page: AvailablePage) -> None:
                 describe_at=now,
             )
             for each in new
-        ),
+        ],
         ignore_conflicts=True,  # another node, or a sister account, may list the same protocol
     )
     if choices := history(account):

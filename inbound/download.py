@@ -9,7 +9,7 @@ from typing import Any
 
 from django.utils import timezone
 
-from backoffice import content
+from backoffice import content, quick
 from backoffice.events import record
 from backoffice.leases import RELEASED, Lease
 from backoffice.phrases import Phrase, Refusal, phrase
@@ -149,7 +149,7 @@ def _next_login(account: Account) -> int:
 
 @transactional
 def _write(file: InboundFile, **changes: Any) -> None:
-    if not InboundFile.objects.filter(pk=file.pk, lease_token=file.lease_token).update(**changes):
+    if not quick.update(InboundFile, {"id": file.pk, "lease_token": file.lease_token}, changes):
         raise LeaseLost
     vars(file).update(changes)
 
@@ -183,9 +183,7 @@ def _received(file: InboundFile, checksum: str, size: int) -> None:
     now = timezone.now()
     facts = {"checksum": checksum, "file_size": size, "bytes_received": size, "received_at": now, "updated_at": now}
     _write(file, status=Status.RECEIVED, ranges=[], error=None, suspect=False, **facts, **RELEASED)
-    ProcessedProtocol.objects.bulk_create(
-        [ProcessedProtocol(file.protocol, file.system, file.file_type, now)], ignore_conflicts=True
-    )
+    quick.insert([ProcessedProtocol(file.protocol, file.system, file.file_type, now)], ignore_conflicts=True)
     record(file_event(file, "file.received", phrase("{name} was received, and its SHA-256 verified.", name=file)))
     if file.hand_on:
         hand_on([file])

@@ -8,6 +8,7 @@ from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
 
+from backoffice import quick
 from backoffice.filters import fold
 from backoffice.run import transactional
 from config_overrides.catalog import LEASE_SECONDS
@@ -25,6 +26,8 @@ PATIENCE = timedelta(minutes=2)
 PERSISTENCE = timedelta(days=7)
 TRIES = 3
 
+_any_due = quick.any_due(InboundFile, "describe_at")
+
 
 class Namer:
     def __init__(self, links: Links) -> None:
@@ -32,10 +35,10 @@ class Namer:
         self._busy: set[int] = set()
 
     def start_due(self, ready: dict[int, Link]) -> None:
+        if not (ready.keys() - self._busy) or not _any_due():
+            return
         now = timezone.now()
         due = InboundFile.objects.filter(describe_at__lte=now).order_by("describe_at")
-        if not (ready.keys() - self._busy) or not due.exists():
-            return
         for pk in ready.keys() - self._busy:
             with transaction.atomic():
                 # Written as a sum so that the planner takes the small index on describe_at, not the account's.
@@ -62,12 +65,12 @@ def _ask(link: Link, files: list[InboundFile]) -> None:
 def _store(files: list[InboundFile], described: Described) -> None:
     now = timezone.now()
     for file in sorted(files, key=lambda file: file.pk):
-        row = InboundFile.objects.filter(pk=file.pk)
         if found := described.files.get(file.protocol):
             sender = " ".join(filter(None, [found.sender.unit, found.sender.name])) if found.sender else ""
             names = {"file_name": found.name, "name_key": fold(found.name), "sender": sender, "note": found.note}
-            row.update(describe_at=None, origin=found.origin, **names)
+            quick.update(InboundFile, {"id": file.pk}, {"describe_at": None, "origin": found.origin, **names})
         elif (age := now - file.created_at) > PATIENCE:
+            row = InboundFile.objects.filter(pk=file.pk)
             again = now + age / 2 if age < PERSISTENCE else None
             if not row.filter(status=Status.WAITING, describe_at__isnull=False).update(describe_at=again):
                 row.update(describe_at=None)

@@ -6,6 +6,7 @@ from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
 
+from backoffice import quick
 from backoffice.leases import Leases, recover
 from backoffice.run import Run
 from config_overrides.catalog import LEASE_SECONDS, MAX_TRANSFERS
@@ -16,6 +17,8 @@ from inbound.name import Namer
 from staws.link import Links
 
 MAX_FILES = 48
+
+_any_due = quick.any_due(InboundFile, "download_at")
 
 
 class Downloader:
@@ -29,14 +32,12 @@ class Downloader:
         working = len(self._leases.working)
         # Enough to keep every slot busy while others verify and commit, and claimed by the handful.
         most = min(MAX_FILES, 3 * MAX_TRANSFERS())
-        if working > most * 2 / 3:
+        if working > most * 2 / 3 or not _any_due() or not (ready := self._links.ready()):
             return
         # The account is written as a sum so that the planner takes the small index on download_at.
         due = InboundFile.objects.alias(owner=F("account_id") + 0).filter(
             download_at__lte=timezone.now(), describe_at=None, suspect=self._alone
         )
-        if not (working or due.exists()) or not (ready := self._links.ready()):
-            return
         with transaction.atomic():
             files = self._leases.take(
                 due.filter(owner__in=ready).order_by("download_at"),
@@ -46,6 +47,7 @@ class Downloader:
             )
         for file in files:
             link = ready[file.account_id]
+            file.account = link.account
             self._leases.start(file, partial(download, run=self._links.run, link=link, alone=self._alone))
 
 

@@ -4,25 +4,27 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from functools import partial
+from itertools import islice
 
 from django.db import transaction
 from django.db.models import Q
 
+from backoffice import quick
 from backoffice.leases import Leases, recover
 from backoffice.phrases import phrase
 from backoffice.run import Run
 from config_overrides.catalog import LEASE_SECONDS, MAX_TRANSFERS
 from outbound import by_hand, lines
 from outbound.filings import Earlier, earlier_parts, step_aside
-from outbound.lines import Turn
-from outbound.models import OutboundFile
+from outbound.lines import Head, Turn
+from outbound.models import Line, OutboundFile
 from outbound.moves import move
 from outbound.retry import attempt_failed
 from outbound.statuses import Status
 from outbound.upload import send
 from staws.link import Link, Links
 from staws.models import FileType
-from staws.routing import routable_here
+from staws.routing import routable_here, sent_from_here
 
 MAX_FILES = 48
 RECALLED = ~Q(stop_request="") | Q(file_type__in=FileType.objects.exclude(paused_at=None).values("name"))
@@ -47,40 +49,53 @@ class Dispatcher:
 
     def start_due(self) -> None:
         room = (1 if self._alone else MAX_FILES) - len(self._leases.working)
-        if room <= 0 or not (ready := self._links.ready()):
+        ours = {file.pk for file in self._leases.working.values()}
+        if room <= 0 or not (heads := lines.heads()) or not (ready := self._links.ready()):
             return
         if time.monotonic() > self._policies_until:
             self._policies, self._policies_until = FileType.objects.in_bulk(), time.monotonic() + 0.5
+        heads = [
+            head
+            for head in heads
+            if self._open(policy := self._policy(head)) and not (policy.ordered and head.file_id in ours)
+        ]
         # The line that has waited longest goes first, so that a backlog in some never starves another.
-        turns = {t.line.pk: t for t in sorted(lines.turns(self._policies), key=lambda t: self._served[t.line.pk])}
-        candidates = list(self._candidates(turns, ready))[:room]
-        if not candidates:
+        heads.sort(key=lambda head: self._served[head.line_id])
+        if not (candidates := dict(islice(self._candidates(heads, ready), room))):
             return
         with transaction.atomic():
-            files = self._claim(candidates)
+            files = self._claim(list(candidates))
         for file in files:
-            turn, link = turns[file.line_id or 0], ready[file.account_id or 0]
+            turn, link = candidates[file], ready[file.account_id or 0]
             self._served[turn.line.pk] = time.monotonic()
             self._leases.start(file, partial(send, run=self._links.run, link=link, turn=turn, alone=self._alone))
 
-    def _candidates(self, turns: Mapping[int, Turn], ready: Mapping[int, Link]) -> Iterator[OutboundFile]:
-        ours = {file.pk for file in self._leases.working.values()}
+    def _policy(self, head: Head) -> FileType:
+        if head.file_type not in self._policies:
+            self._policies[head.file_type] = FileType(name=head.file_type)
+        return self._policies[head.file_type]
+
+    @staticmethod
+    def _open(policy: FileType) -> bool:
+        return sent_from_here(policy) and not policy.paused_at
+
+    def _candidates(self, heads: list[Head], ready: Mapping[int, Link]) -> Iterator[tuple[OutboundFile, Turn]]:
         busy = Counter(file.line_id for file in self._leases.working.values())
-        heads = OutboundFile.objects.in_bulk(
-            [turn.head_id for turn in turns.values() if turn.policy.ordered and turn.head_id not in ours]
-        )
-        for pk, turn in turns.items():
+        rows = quick.fetch(OutboundFile, [head.file_id for head in heads])
+        its_lines = quick.fetch(Line, [head.line_id for head in heads])
+        for head in heads:
+            turn = Turn(its_lines[head.line_id], self._policy(head))
             if turn.policy.ordered:
                 # With another ticket, it has left the line and rejoined it since the line was read.
-                head = heads.get(turn.head_id)
-                files = [head] if head and head.ticket == turn.head_ticket else []
+                first = rows.get(head.file_id)
+                files = [first] if first and first.ticket == head.ticket else []
             else:
                 # Twice the slots, since half of a small file's time goes on its protocol, which needs none.
-                width = 2 * MAX_TRANSFERS() + 2 - busy[pk]
+                width = 2 * MAX_TRANSFERS() + 2 - busy[head.line_id]
                 files = list(lines.free_to_go(turn).filter(account__in=ready, suspect=self._alone)[: max(width, 0)])
                 if files and by_hand.check_due(files[0], turn, ready[files[0].account_id or 0].account):
-                    files = [] if busy[pk] else files[:1]
-            yield from (file for file in files if self._may_go(file, turn, ready))
+                    files = [] if busy[head.line_id] else files[:1]
+            yield from ((file, turn) for file in files if self._may_go(file, turn, ready))
 
     def _may_go(self, file: OutboundFile, turn: Turn, ready: Mapping[int, Link]) -> bool:
         if file.status != Status.PENDING or file.stop_request or file.suspect != self._alone:

@@ -11,6 +11,7 @@ from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
 
+from backoffice import events, quick
 from backoffice.alerts import Trouble, close_alert, open_alert
 from backoffice.models import Alert
 from backoffice.phrases import phrase
@@ -36,6 +37,10 @@ from staws.routing import sent_from_here
 UNKNOWN = "file.unknown_protocol"
 
 
+_due_files = quick.any_due(OutboundFile, "follow_at")
+_due_former = quick.any_due(FormerProtocol, "follow_at")
+
+
 def follow(run: Run) -> None:
     run.look(0.5, Follower(Links(run)).start_due)
 
@@ -58,12 +63,10 @@ class Follower:
         self._rested_at: dict[int, float] = defaultdict(float)
 
     def start_due(self) -> None:
-        now = timezone.now()
-        files = OutboundFile.objects.filter(follow_at__lte=now)
-        former = FormerProtocol.objects.filter(follow_at__lte=now)
-        if not files.exists() and not former.exists():
+        if not _due_files() and not _due_former():
             return
-        ready = self._links.ready()
+        now, ready = timezone.now(), self._links.ready()
+        files = OutboundFile.objects.filter(follow_at__lte=now)
         stopping = set(files.filter(lease_token="").exclude(stop_request="").values_list("account_id", flat=True))
         for pk, link in ready.items():
             if pk in self._busy:
@@ -124,6 +127,7 @@ def _settle(link: Link, file: OutboundFile, described: Described) -> None:
 
 
 @transactional
+@events.together()
 def _apply(files: list[OutboundFile], former: list[FormerProtocol], described: Described) -> None:
     final_states = dict(FileType.objects.exclude(final_state=None).values_list("name", "final_state"))
     unknown = set(Alert.objects.open().filter(kind=UNKNOWN).values_list("subject", flat=True))
@@ -162,7 +166,7 @@ def _apply_to_file(file: OutboundFile, described: Described, final_state: int | 
     elif why := described.refused.get(file.protocol):
         # Asked about rarely from now on, since each time it costs the others a second query.
         later = timezone.now() + timedelta(seconds=FOLLOW_MAX_SECONDS()) if file.protocol_open else None
-        OutboundFile.objects.as_read(file).update(follow_at=later)
+        OutboundFile.objects.filter(**file.as_read).update(follow_at=later)
         words = phrase(
             "Protocol {protocol} of {name} cannot be followed. {why}", protocol=file.protocol, name=file, why=why
         )
@@ -170,4 +174,4 @@ def _apply_to_file(file: OutboundFile, described: Described, final_state: int | 
     if file.attached_protocol:
         check_attached(file, described, final_state)
     elif not file.protocol_open and file.protocol not in described.files:
-        OutboundFile.objects.as_read(file).filter(attached_protocol="").update(follow_at=None)
+        OutboundFile.objects.filter(**file.as_read, attached_protocol="").update(follow_at=None)

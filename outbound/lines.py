@@ -4,25 +4,31 @@ In an ordered line only the head may go, and it stays the head while it is uploa
 head is the lease on the line, and no other node can be handed the second file.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from django.db.models import F, OuterRef, Q, QuerySet, Subquery, Sum
+from django.db.models import F, OuterRef, Q, QuerySet, Subquery
 
+from backoffice import quick
 from outbound.models import Line, OutboundFile
 from outbound.statuses import Status
 from staws.models import FileType
-from staws.routing import sent_from_here
 
 WAITING = OutboundFile.objects.filter(ticket__isnull=False).order_by("ticket", "id")
+
+
+class Head(NamedTuple):
+    line_id: int
+    file_type: str
+    file_id: str
+    ticket: int
 
 
 @dataclass(frozen=True)
 class Turn:
     line: Line
     policy: FileType
-    head_id: str
-    head_ticket: int
 
 
 def next_ticket(line_id: int) -> int:
@@ -43,20 +49,24 @@ def may_have_been_filed_by_hand(line_ids: Iterable[int | None]) -> None:
     Line.objects.filter(pk__in=[pk for pk in line_ids if pk]).update(checked_at=None, rejoins=F("rejoins") + 1)
 
 
+_tickets = quick.prepared(lambda: Line.objects.values_list("last_ticket"))
+_heads = quick.prepared(
+    lambda: Line.objects.values_list(
+        "pk",
+        "file_type",
+        *(Subquery(WAITING.filter(line=OuterRef("pk")).values(name)[:1]) for name in ("pk", "ticket")),
+    )
+)
+
+
 def tickets_issued() -> int:
     """It grows whenever a file joins a line, in the same transaction. Watching it is how every node is woken."""
-    total: int = Line.objects.aggregate(total=Sum("last_ticket", default=0))["total"]
-    return total
+    return sum(ticket for (ticket,) in _tickets())
 
 
-def turns(policies: Mapping[str, FileType]) -> Iterator[Turn]:
-    """The lines that have a file waiting, of the types that this node sends and nobody has paused."""
-    head = WAITING.filter(line=OuterRef("pk"))[:1]
-    for line in Line.objects.annotate(head_id=Subquery(head.values("pk")), head_ticket=Subquery(head.values("ticket"))):
-        if line.head_id:
-            policy = policies.get(line.file_type) or FileType(name=line.file_type)
-            if sent_from_here(policy) and not policy.paused_at:
-                yield Turn(line, policy, line.head_id, line.head_ticket)
+def heads() -> list[Head]:
+    """Of the lines that have a file waiting."""
+    return [Head(*row) for row in _heads() if row[2]]
 
 
 def awaits_approval(file: OutboundFile, policy: FileType) -> bool:

@@ -55,17 +55,6 @@ class Line(models.Model):
 
 
 class OutboundQuerySet(models.QuerySet["OutboundFile"]):
-    def as_read(self, file: OutboundFile) -> Self:
-        """The file's row, unless anything that a decision rests on has changed since it was read."""
-        return self.filter(
-            pk=file.pk,
-            status=file.status,
-            protocol=file.protocol,
-            lease_token=file.lease_token,
-            ticket=file.ticket,
-            stop_request=file.stop_request,
-        )
-
     def live(self) -> Self:
         """Files whose content BCB has, or may yet get."""
         return self.filter(~Q(status__in=[Status.FAILED, Status.CANCELLED]) | any_protocol_open() | HAND_FILED)
@@ -213,6 +202,13 @@ class OutboundFile(Leased):
     @property
     def path(self) -> Path:
         return content.path(CONTENT, self.pk)
+
+    @property
+    def as_read(self) -> dict[str, Any]:
+        """Matches its row, unless anything that a decision rests on has changed since it was read."""
+        return {
+            name: getattr(self, name) for name in ("id", "status", "protocol", "lease_token", "ticket", "stop_request")
+        }
 
     @property
     def progress(self) -> int:

@@ -6,6 +6,7 @@ from typing import Any
 from django.db import transaction
 from django.utils import timezone
 
+from backoffice import quick
 from backoffice.events import event, record
 from backoffice.leases import RELEASED
 from backoffice.models import Event
@@ -46,7 +47,7 @@ def error_columns(why: Phrase) -> dict[str, Any]:
 
 def amend(file: OutboundFile, **changes: Any) -> None:
     """Change anything but the status."""
-    if not OutboundFile.objects.as_read(file).update(**changes):
+    if not quick.update(OutboundFile, file.as_read, changes):
         raise Overtaken
     vars(file).update(changes)
 
@@ -69,12 +70,12 @@ def move(
             raise ValueError(f"A file cannot go from {file.status} to {to}.")
     changes = _implied(to) | changes
     had_retry = [file.pk for file in several if file.status in {Status.RETRYING, Status.FAILED}]
-    if isinstance(files, OutboundFile):
-        rows = OutboundFile.objects.as_read(files)
-    else:
-        rows = OutboundFile.objects.filter(pk__in=[file.pk for file in files])
     with transaction.atomic(savepoint=False):
-        if moved := rows.update(**changes):
+        if isinstance(files, OutboundFile):
+            moved = quick.update(OutboundFile, files.as_read, changes)
+        else:
+            moved = len(files) and OutboundFile.objects.filter(pk__in=[file.pk for file in files]).update(**changes)
+        if moved:
             for file in several:
                 vars(file).update(changes)
             if had_retry:

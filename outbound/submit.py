@@ -9,6 +9,7 @@ from typing import Any
 from django import db
 from django.db import transaction
 
+from backoffice import quick
 from backoffice.events import record
 from backoffice.filters import fold
 from backoffice.models import new_id
@@ -176,7 +177,7 @@ def _enqueue(staged: list[Receipt], submission: Submission) -> list[Receipt]:
         file.line, file.ticket = line, ticket
         if submission.together:
             file.filing, file.part, file.parts = filing, number, len(new)
-    OutboundFile.objects.bulk_create(new)
+    quick.insert(new)
     record(*(file_event(f, "submitted", phrase("{name} was submitted.", name=f), by=submission.by) for f in new))
     if submission.corrects and not submission.together:
         release_held_back(new, by=submission.by)

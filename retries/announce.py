@@ -9,6 +9,7 @@ from typing import Any
 from django.core.serializers.json import DjangoJSONEncoder
 from django.utils import timezone
 
+from backoffice import quick
 from backoffice.models import Event
 from config_overrides.catalog import FIRST_DELAY_SECONDS
 from retries.attempts import LONGEST_WAIT
@@ -20,6 +21,10 @@ PERSISTENCE_SECONDS = 3 * 24 * 3600
 ALERT_EVENTS = {"alert.opened", "alert.reminder", "alert.closed", "alert.summary"}
 TOPICS: dict[str, Topic] = {topic.value: topic for topic in Topic if topic is not Topic.ALERT}
 TOPICS |= dict.fromkeys(ALERT_EVENTS, Topic.ALERT)
+
+
+_listening = quick.prepared(lambda: Endpoint.objects.filter(kind=ItemType.WEBHOOK, enabled=True).values_list("pk"))
+_account_names = quick.prepared(lambda: Account.objects.values_list("pk", "name"))
 
 
 def attempts_allowed() -> int:
@@ -46,13 +51,13 @@ def delivery(endpoint: Endpoint, kind: str, reference_id: str, data: Mapping[str
 
 def announce(events: Sequence[Event]) -> None:
     events = [each for each in events if each.kind in TOPICS]
-    if not events or not (endpoints := list(Endpoint.objects.filter(kind=ItemType.WEBHOOK, enabled=True))):
+    if not events or not (endpoints := quick.fetch(Endpoint, [pk for (pk,) in _listening()]).values()):
         return
-    accounts = dict(Account.objects.values_list("pk", "name"))
+    accounts = dict(_account_names())
     items: list[RetryItem] = []
     for each in events:
         data = dict(each.data or {})
         if "account_id" in data:
             data["account"] = accounts.get(data.pop("account_id"))
         items += (delivery(to, each.kind, each.subject, data) for to in endpoints if TOPICS[each.kind] in to.topics)
-    RetryItem.objects.bulk_create(items)
+    quick.insert(items)

@@ -7,6 +7,7 @@ from datetime import timedelta
 from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
+from backoffice import quick
 from backoffice.leases import RELEASED
 from backoffice.phrases import Phrase
 from config_overrides.catalog import FIRST_DELAY_SECONDS
@@ -23,8 +24,8 @@ def delay_after(attempt: int, *, longest: float = LONGEST_WAIT) -> timedelta:
 def succeeded(item: RetryItem, what: Phrase) -> None:
     # Even if the item was discarded or taken over meanwhile: it did arrive.
     done = {"state": State.DONE, "suspect": False, "last_error": "", "error": None, "updated_at": timezone.now()}
-    if RetryItem.objects.filter(pk=item.pk).update(**done, **RELEASED):
-        Attempt.objects.create(item_id=item.pk, succeeded=True, words=what.dump())
+    if quick.update(RetryItem, {"id": item.pk}, done | RELEASED):
+        quick.insert([Attempt(item_id=item.pk, succeeded=True, words=what.dump())])
 
 
 def failed(

@@ -6,11 +6,11 @@ from collections import Counter
 from functools import partial
 
 from django import db
-from django.conf import settings
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from backoffice import quick
 from backoffice.leases import Lease, Leases, recover
 from backoffice.phrases import Refusal, phrase
 from backoffice.run import Run, transactional
@@ -18,17 +18,20 @@ from config_overrides.catalog import LEASE_SECONDS
 from retries import attempts
 from retries.handlers import Delivery, Reminder, Undelivered, handlers
 from retries.models import RetryItem, State
+from staws.routing import routable_here
 
 log = logging.getLogger(__name__)
 
 LANE_THREADS = 8
 LOOK_SECONDS = 0.5
 
+_any_waiting = quick.prepared(lambda: RetryItem.objects.filter(state=State.WAITING).values_list("pk")[:1])
+
 
 def routable(kind: type[Delivery | Reminder]) -> QuerySet[RetryItem]:
     """What this node cannot route it leaves untouched, for a node that can."""
     items = RetryItem.objects.filter(item_type__in=[name for name, h in handlers.items() if isinstance(h, kind)])
-    return items.filter(file_type__in=["", *settings.STA_FILE_TYPES]) if settings.STA_FILE_TYPES else items
+    return items.filter(routable_here())
 
 
 def _due(items: QuerySet[RetryItem], lane: str) -> QuerySet[RetryItem]:
@@ -59,6 +62,8 @@ class Deliveries:
 
     def lanes(self) -> list[str]:
         """Those with something due. Each step is one seek in the index, however long the backlog."""
+        if not self._leases.working and not _any_waiting():
+            return []
         if time.monotonic() > self._lanes_until:
             heads = RetryItem.objects.filter(state=State.WAITING).order_by("lane", "next_retry_at")
             self._lanes, head = [], heads.values_list("lane", "next_retry_at").first()
@@ -74,7 +79,7 @@ def deliver(run: Run) -> None:
     deliveries = Deliveries(run)
     run.look(LOOK_SECONDS, deliveries.start_due)
     run.every(LOOK_SECONDS, lambda: _remind() if "" in deliveries.lanes() else None)
-    run.every(2, lambda: recover(routable(Delivery), partial(attempts.failed, crashed=True)))
+    run.every(2, partial(recover, routable(Delivery), partial(attempts.failed, crashed=True)))
 
 
 def _remind() -> None:

@@ -10,6 +10,7 @@ from django.utils import timezone
 from requests.adapters import HTTPAdapter
 from standardwebhooks import Webhook
 
+from backoffice import quick
 from backoffice.alerts import Trouble, open_alert
 from backoffice.encryption import decrypt
 from backoffice.events import event, record
@@ -30,7 +31,7 @@ _adapter = HTTPAdapter(pool_connections=100, pool_maxsize=16)
 
 @in_job_thread
 def endpoint_of(item: RetryItem) -> Endpoint:
-    endpoint = Endpoint.objects.filter(pk=item.lane.removeprefix("endpoint:")).first()
+    endpoint = quick.fetch(Endpoint, [pk := int(item.lane.removeprefix("endpoint:"))]).get(pk)
     if not endpoint or not endpoint.enabled:
         raise Undelivered(phrase("The endpoint is disabled. Enable it, and replay what failed."), for_good=True)
     return endpoint

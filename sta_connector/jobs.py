@@ -23,6 +23,7 @@ from outbound.follow import follow, follow_now
 from outbound.totals import fold_totals
 from retries.deliver import Deliveries, deliver
 from sta_connector.drop import collect
+from sta_connector.logins.sessions import forget_expired_sessions
 from sta_connector.retention import prune
 from sta_connector.watch.files import watch_deliveries, watch_failures, watch_inbound, watch_waiting
 from sta_connector.watch.machine import watch_disk, watch_jobs
@@ -65,6 +66,7 @@ CHORES = [
     Chore("deadlines", 60, watch_deadlines),
     Chore("summary", 60, summarise),
     *([Chore("drop folder", 1, collect)] if settings.STA_DROP_FOLDER else []),
+    Chore("sessions", 3600, forget_expired_sessions),
     Chore("dead nodes", 3600, forget_dead_nodes),
     Chore("expired slots", 3600, forget_expired_shares),
 ]
@@ -86,10 +88,10 @@ def quarantine(run: Run) -> None:
 
 
 JOBS = [
-    Job("upload", upload),
+    Job("upload", upload, overlaps=True),
     Job("follow", follow),
-    Job("receive", receive),
-    Job("deliver", deliver),
+    Job("receive", receive, overlaps=True),
+    Job("deliver", deliver, overlaps=True),
     Job("quarantine", quarantine),
     Job("housekeeping", partial(keep_house, CHORES)),
     Job("retention", lambda run: prune(by="", stop=lambda: run.ending), daily=True),

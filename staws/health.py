@@ -7,6 +7,7 @@ from django.db.models.functions import Now
 from django.urls import reverse
 from django.utils import timezone
 
+from backoffice import quick
 from backoffice.alerts import Trouble, open_alert, sync_alerts
 from backoffice.events import event, record
 from backoffice.leases import from_now
@@ -33,13 +34,25 @@ def _probe_due() -> Q:
     return ACTIVE & ~_proved_within(PROOF_SECONDS / 2) & (Q(probe_at=None) | Q(probe_at__lte=Now()))
 
 
+_standings = quick.prepared(
+    lambda: Account.objects.values_list(
+        "pk",
+        "encrypted_password",
+        *(ExpressionWrapper(each, BooleanField()) for each in (ACTIVE & _proved_within(PROOF_SECONDS), _probe_due())),
+    )
+)
+
+
 def standings() -> dict[int, tuple[bool, bool, Account]]:
     """For each account: whether it is ready for work, and whether it is due a probe."""
-    accounts = Account.objects.annotate(
-        ready=ExpressionWrapper(ACTIVE & _proved_within(PROOF_SECONDS), BooleanField()),
-        due=ExpressionWrapper(_probe_due(), BooleanField()),
-    )
-    return {account.pk: (account.ready, account.due, account) for account in accounts}
+    judged = _standings()
+    accounts = quick.fetch(Account, [row[0] for row in judged])
+    # An account that changed between the two reads is neither, until the next time.
+    return {
+        pk: (bool(ready) and same, bool(due) and same, accounts[pk])
+        for pk, password, ready, due in judged
+        for same in [accounts[pk].encrypted_password == password]
+    }
 
 
 def _with_same_password(account: Account) -> QuerySet[Account]:

@@ -48,9 +48,8 @@ def pytest_runtest_makereport(item):
 
 
 @pytest.fixture(autouse=True)
-def _isolated(settings, tmp_path, caplog):
-    settings.STA_DATA_DIR = tmp_path / "data"
-    settings.STA_DATA_DIR.mkdir()
+def _isolated(settings, tmp_path_factory, caplog):
+    settings.STA_DATA_DIR = tmp_path_factory.mktemp("data")
     forget_cached()
     yield
     # A job survives its own bugs, so they would otherwise pass unseen.

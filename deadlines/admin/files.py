@@ -11,7 +11,7 @@ from backoffice.admin.pages import url_of
 from backoffice.admin.tasks import Done, ReasonForm, Task
 from backoffice.wording import link
 from deadlines.assign import reassign
-from deadlines.models import Occurrence
+from deadlines.models import Deadline, Occurrence
 from deadlines.strays import suggest_period
 from outbound.admin.files import OutboundFileAdmin
 from outbound.admin.upload import period_suggesters
@@ -47,6 +47,7 @@ REASSIGN = Task[OutboundFile](
     form=PeriodForm,
     intro=_("The other parts of its filing, its original and its corrections go with it. Nothing is sent to STA."),
     initial=lambda file: {"period": file.period},
+    applies=lambda file: file.period or Deadline.objects.filter(file_type=file.file_type).exists(),
     run=_reassign,
 )
 

@@ -9,6 +9,7 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Model
 
+from backoffice import quick
 from backoffice.events import event, record
 from backoffice.operations import let_others_write
 from backoffice.phrases import Phrase, Refusal, phrase
@@ -74,7 +75,7 @@ class Import:
         if model is OutboundFile:
             yield from self._drop_taken(new)
         if not self.dry_run:
-            model._default_manager.bulk_create(new)
+            quick.insert(new)
         self.counts[table, "present"] += len(present)
         self.counts[table, "copied"] += len(new)
 

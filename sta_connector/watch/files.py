@@ -6,6 +6,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 from django.db.models import Count, Exists, F, Max, Min, OuterRef, Q, QuerySet
+from django.db.models.functions import Coalesce
 from django.urls import reverse
 from django.utils import timezone
 
@@ -17,9 +18,9 @@ from backoffice.wording import brasilia
 from config_overrides.catalog import APPROVAL_HOURS, OUTAGE_MINUTES, POLL_SECONDS, VERDICT_HOURS
 from inbound.models import InboundFile, Mailbox
 from inbound.models import Status as InboundStatus
+from outbound.filters import overdue
 from outbound.lines import AWAITING_APPROVAL
 from outbound.models import OutboundFile
-from outbound.statuses import Status
 from outbound.totals import failure_groups
 from retries.models import Endpoint, ItemType, RetryItem, State
 
@@ -93,10 +94,10 @@ def _watch(
 def watch_waiting() -> None:
     _watch(
         "files.no_verdict",
-        OutboundFile.objects.filter(status__in=[Status.UPLOADED, Status.PROCESSING]),
-        "transmitted_at",
+        OutboundFile.objects.filter(overdue()).annotate(sent_at=Coalesce("transmitted_at", "created_at")),
+        "sent_at",
         phrase("Files whose verdict is overdue"),
-        _list("outbound", status="uploaded,processing"),
+        _list("outbound", overdue="yes"),
         after=timedelta(hours=VERDICT_HOURS()),
     )
     _watch(

@@ -4,7 +4,7 @@ import pytest
 from django.db.models.functions import Now
 from django.utils import timezone
 
-from backoffice.alerts import acknowledge
+from backoffice.alerts import Trouble, acknowledge, open_alert
 from backoffice.models import Alert, Event, Heartbeat
 from backoffice.operations import perform
 from backoffice.phrases import verbatim
@@ -128,3 +128,12 @@ def test_a_job_whose_heartbeat_has_stopped():
     Heartbeat.objects.filter(job="follow").update(beat_at=ago(minutes=2))
     watch_jobs(JOBS)
     assert "these jobs: follow." in Alert.objects.open().get().message
+
+
+def test_a_second_happening_under_one_alert_is_told_too():
+    for words in ("a.xml was refused", "a.xml was refused", "b.xml was refused"):
+        open_alert("drop.refused", "", Trouble(verbatim(words)), one_off=True)
+    assert list(Event.objects.filter(kind__startswith="alert").order_by("id").values_list("message", flat=True)) == [
+        "a.xml was refused",
+        "b.xml was refused",
+    ]

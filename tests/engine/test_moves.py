@@ -134,12 +134,14 @@ def test_every_life_of_a_file_is_sound(queue):
 
     class Isolated(Life):
         def __init__(self):
-            self._savepoint = transaction.savepoint_create()
+            self._savepoint = transaction.atomic()
+            self._savepoint.__enter__()
             file.refresh_from_db()
             super().__init__(file)
 
         def teardown(self):
-            transaction.savepoint_rollback(self._savepoint)
+            transaction.set_rollback(True)
+            self._savepoint.__exit__(None, None, None)
 
     run_state_machine_as_test(Isolated, settings=settings(max_examples=30, stateful_step_count=25))
 
