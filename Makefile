@@ -25,6 +25,13 @@ chaos: | $(UV)
 bench: | $(UV)
 	$(RUN) python -m benchmarks $(ARGS)
 
+# Needs GNU gettext. The compiled catalogue is committed, so nothing else does.
+messages: CATALOGUE := sta_connector/locale/pt_BR/LC_MESSAGES/django
+messages: export STA_DATA_DIR := .tools/lint-data
+messages: | $(UV)
+	$(RUN) python manage.py makemessages
+	msgfmt --check-format --statistics --output-file=$(CATALOGUE).mo $(CATALOGUE).po
+
 .tools/bin/uv:
 	python3 -m venv .tools
 	.tools/bin/pip install --quiet uv
