@@ -40,6 +40,7 @@ class File:
     created_at: datetime
     updated_at: datetime
     transmitted_at: datetime | None
+    completed_at: datetime | None
     filing: str | None
     part: int | None
     parts: int | None
@@ -67,6 +68,7 @@ class File:
 class Filing:
     progress: Progress
     at: datetime  # of its last part
+    decided_at: datetime  # when it failed, or else when it was submitted
     name: str  # of the file that holds it back, if one does
     verdict: bool = False  # BCB accepted every part in so many words
     dismissed: bool = False
@@ -102,16 +104,21 @@ def filings(files: Iterable[File], rejected: Mapping[str, datetime]) -> Iterator
 def _filing(files: Sequence[File], rejected: Sequence[datetime]) -> Filing:
     last, failed = max(file.at for file in files), [file for file in files if file.status == Status.FAILED]
     dismissed, parts = bool(failed) and all(file.dismissed for file in failed), files[0].parts or 1
+    failures = [*rejected, *(file.completed_at or file.updated_at for file in failed)]
+    submitted = max(file.created_at for file in files)
     # BCB rejects a filing whole, so no part that it had by then counts any more.
     counted = [file for file in files if not (rejected and file.transmitted_at and file.at <= max(rejected))]
     ranked = sorted(counted, key=lambda file: (-file.progress, file.at), reverse=True)
     best = list({file.part: file for file in ranked}.values())
     if len(best) < parts:
+        decided = max(failures, default=submitted)
         if rejected:
             why = phrase("BCB rejected a part, and with it the whole filing. Every part must be sent again.")
-            return Filing(Progress.REJECTED, last, "", dismissed=dismissed, trouble=why)
+            return Filing(Progress.REJECTED, last, decided, "", dismissed=dismissed, trouble=why)
         why = phrase("Only {count} of the filing's {parts} parts are there.", count=len(best), parts=parts)
-        return Filing(Progress.FAILED if failed else Progress.STOPPED, last, "", dismissed=dismissed, trouble=why)
+        progress = Progress.FAILED if failed else Progress.STOPPED
+        return Filing(progress, last, decided, "", dismissed=dismissed, trouble=why)
     worst = min(best, key=lambda file: file.progress)
     verdict = all(file.sta_state__code == ACCEPTED for file in best)
-    return Filing(worst.progress, max(file.at for file in best), worst.file_name, verdict, dismissed)
+    decided = max(failures) if worst.progress <= Progress.FAILED else submitted
+    return Filing(worst.progress, max(file.at for file in best), decided, worst.file_name, verdict, dismissed)

@@ -91,7 +91,8 @@ def _judge(occurrence: Occurrence, files: Sequence[File], rejected: Mapping[str,
     timely = [file for file in files if not file.transmitted_at or file.transmitted_at >= opens]
     known = list(filings(timely, rejected))
     for receipt in occurrence.receipts:
-        known.append(Filing(Progress.COMPLETED, datetime.fromisoformat(receipt["at"]), "", receipt["verdict"]))
+        received, submitted = map(datetime.fromisoformat, (receipt["at"], receipt["submitted"]))
+        known.append(Filing(Progress.COMPLETED, received, submitted, "", receipt["verdict"]))
     known.sort(key=attrgetter("at"))
     accepted = [filing for filing in known if filing.progress == Progress.COMPLETED]
     standing = _met(occurrence, accepted, known) if accepted else _open(occurrence, known, len(timely) < len(files))
@@ -102,10 +103,14 @@ def _judge(occurrence: Occurrence, files: Sequence[File], rejected: Mapping[str,
 
 def _met(occurrence: Occurrence, accepted: list[Filing], known: list[Filing]) -> Standing:
     first = accepted[0]
-    later = [filing for filing in known if filing.at > accepted[-1].at and not filing.dismissed]
-    if failed := [filing for filing in later if filing.progress <= Progress.FAILED]:
+    others = [filing for filing in known if not filing.dismissed]
+    later = [filing for filing in others if filing.at > accepted[-1].at]
+    # What was submitted before a failure was known is no answer to it, whichever of them reached STA first.
+    answered_until = max(filing.decided_at for filing in accepted)
+    unanswered = [filing for filing in others if filing.decided_at > answered_until]
+    if failed := [filing for filing in unanswered + later if filing.progress <= Progress.FAILED]:
         why = phrase(
-            "{why} An earlier filing was accepted: if that one stands, dismiss the failed file.", why=_why(failed[-1])
+            "{why} Another filing was accepted: if that one stands, dismiss the failed file.", why=_why(failed[-1])
         )
         return Standing(occurrence, _state(failed[-1]), why, failed[-1], accepted)
     why = _why(first)

@@ -215,3 +215,13 @@ def test_retention_leaves_a_met_deadline_met_and_a_late_one_late(
     prune(by="admin")
     assert list(OutboundFile.objects.all()) == [replacement]
     assert (state(monthly), state(monthly, "2027-02")) == ("accepted", "late")
+
+
+@pytest.mark.parametrize("codes", [(65, 35), (35, 65)])
+def test_a_file_sent_alongside_a_rejected_one_does_not_make_it_good(monthly, queue, sta, state, codes):
+    files = [queue(**JANUARY), queue(**JANUARY)]
+    for file, code in zip(files, codes, strict=True):
+        sta(file, code)
+    assert state(monthly) == "rejected"
+    sta(queue(corrects=files[codes.index(65)]))
+    assert state(monthly) == "accepted"
