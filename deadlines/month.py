@@ -45,10 +45,11 @@ def month_of(terms: Mapping[str, str]) -> Month:
     first = month_start(date.fromisoformat(f"{named[:7]}-01") if named else timezone.localdate())
     if first > horizon():
         raise Refusal(phrase("Deadlines are planned up to {month}.", month=f"{horizon():%m/%Y}"))
-    states = {state.strip().lower() for state in terms.get("state", "").split(",")} - {""}
+    asked = terms.get("state", "").strip()
+    states = {state.strip().lower() for state in asked.split(",")}
 
     def wanted(each: Standing) -> bool:
-        in_state = not states or each.state in states or (each.at_risk and "at_risk" in states)
+        in_state = not asked or each.state in states or (each.at_risk and "at_risk" in states)
         return in_state and each.occurrence.deadline_id in deadlines
 
     urgent, start, end = needing_attention(), at(first), at(month_start(first, 1))

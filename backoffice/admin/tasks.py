@@ -54,13 +54,23 @@ class Task[M: Model]:
     asks: bool = True  # False where its button is all that it takes
 
 
+def version_of(values: dict[str, Any]) -> str:
+    return hashlib.sha256(repr(values).encode()).hexdigest()
+
+
+def refuse_stale(request: HttpRequest, version: str) -> HttpResponse | None:
+    if request.POST.get("version", version) == version:
+        return None
+    messages.error(request, _("Someone changed this while you were editing it. Nothing was saved: look again."))
+    return HttpResponseRedirect(request.path)
+
+
 def ask(task: Task[Any], request: HttpRequest, model: type[Model], row: Model | None = None) -> HttpResponse:
     back = url_of(row) if row else url_of(model, "changelist")
     initial = task.initial(row) if row else {}
-    version = hashlib.sha256(repr(initial).encode()).hexdigest() if task.overwrites else ""
-    if request.POST.get("version", version) != version:
-        messages.error(request, _("Someone changed this while you were editing it. Nothing was saved: look again."))
-        return HttpResponseRedirect(request.path)
+    version = version_of(initial) if task.overwrites else ""
+    if refused := refuse_stale(request, version):
+        return refused
     form = task.form(request.POST if request.method == "POST" else None, initial=initial)
     page = {"title": f"{task.label}: {row}" if row else task.label, "label": task.label}
     if form.is_valid():

@@ -4,6 +4,7 @@ from calendar import SUNDAY
 from calendar import Calendar as Weeks
 from datetime import timedelta
 from typing import Any
+from urllib.parse import urlencode
 
 from django import forms
 from django.contrib import admin
@@ -149,7 +150,10 @@ class OccurrenceAdmin(ConsoleAdmin[Occurrence]):
 
     def buttons(self, request: HttpRequest, row: Occurrence) -> list[Button]:
         may_send = may_view(request, OutboundFile) and request.user.has_perm("outbound.add_outboundfile")
-        send = [Button(gettext("Send files"), url_of(OutboundFile, "add"))] if may_send else []
+        owed = urlencode(
+            {"file_type": row.deadline.file_type, "account": row.deadline.account_id, "period": row.period}
+        )
+        send = [Button(gettext("Send files"), f"{url_of(OutboundFile, 'add')}?{owed}")] if may_send else []
         return send + super().buttons(request, row)
 
     def subject(self, row: Occurrence) -> str:

@@ -10,7 +10,7 @@ from django.utils.dates import MONTHS_3
 from django.utils.translation import gettext_lazy as _
 
 from backoffice.admin.pages import draw, url_of, who
-from backoffice.admin.tasks import ReasonForm
+from backoffice.admin.tasks import ReasonForm, refuse_stale, version_of
 from backoffice.filters import DayField
 from backoffice.phrases import Refusal
 from backoffice.wording import say
@@ -77,6 +77,9 @@ class RuleForm(ReasonForm):
 
 
 def rule_page(request: HttpRequest, deadline: Deadline | None = None) -> HttpResponse:
+    version = version_of(rule_of(deadline)) if deadline else ""
+    if refused := refuse_stale(request, version):
+        return refused
     form, preview = RuleForm(request.POST if request.method == "POST" else None, deadline), {}
     title = _("Change the rule: %(name)s") % {"name": deadline} if deadline else _("Add a deadline")
     if form.is_valid():
@@ -95,7 +98,7 @@ def rule_page(request: HttpRequest, deadline: Deadline | None = None) -> HttpRes
             form.add_error(None, say(refusal.why))
     back = url_of(deadline) if deadline else url_of(Deadline, "changelist")
     page = {"title": title, "form": form, "changing": bool(deadline), "preview": preview, "back": back}
-    return draw(request, "deadlines/rule.html", status=200, **page)
+    return draw(request, "deadlines/rule.html", status=200, version=version, **page)
 
 
 def _preview(deadline: Deadline) -> dict[str, Any]:

@@ -47,8 +47,8 @@ class UploadForm(forms.Form):
     )
     allow_duplicate = forms.BooleanField(label=_("Send it even if the same content was sent before"), required=False)
 
-    def __init__(self, data: Any, original: OutboundFile | None) -> None:
-        super().__init__(data)
+    def __init__(self, data: Any, original: OutboundFile | None, initial: dict[str, str]) -> None:
+        super().__init__(data, initial=initial)
         if len(accounts := list(Account.objects.all())) == 1:
             self._fix("account", accounts[0].pk)
         if original:
@@ -69,7 +69,8 @@ def recipients_of(file: OutboundFile) -> list[str]:
 
 def upload(request: HttpRequest) -> HttpResponse:
     original = _original(request)
-    form = UploadForm(request.POST if request.method == "POST" else None, original)
+    linked = {name: request.GET[name] for name in ("file_type", "account", "period") if name in request.GET}
+    form = UploadForm(request.POST if request.method == "POST" else None, original, linked)
     # The page's script asks for JSON, so that the chosen files stay chosen if the form is refused.
     scripted = request.get_preferred_type(["text/html", "application/json"]) == "application/json"
     if form.is_valid() and (onward := _submit(request, form, original)):

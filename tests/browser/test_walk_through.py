@@ -3,8 +3,9 @@ from django.contrib import admin
 from playwright.sync_api import expect
 
 from backoffice.admin.pages import url_of
+from outbound.admin import upload
 from outbound.models import OutboundFile
-from outbound.statuses import Status
+from outbound.statuses import Cause, Status
 from staws.models import FileType
 from tests.rig.console import failed
 from tests.rig.files import reaches
@@ -83,3 +84,16 @@ def test_every_list_fits_1366_pixels_in_portuguese_with_the_longest_name(visit, 
     for url in [url_of(file), *(url_of(model, "changelist") for model in admin.site._registry)]:
         page.goto(url)
         assert not any(page.evaluate(overflow)), url
+
+
+def test_a_suggested_period_is_for_its_own_type_and_never_for_a_correction(visit, queue, monkeypatch):
+    monkeypatch.setattr(upload, "period_suggesters", [lambda account, name: "2027-01"])
+    rejected, page = failed(queue(), Cause.REJECTED), visit("operator")
+    page.goto(f"{url_of(OutboundFile, 'add')}?file_type=4010")
+    expect(page.get_by_label("Reference period")).to_have_value("2027-01")
+    retype = "type => { type.value = '2061'; type.dispatchEvent(new Event('change')); return type.form.period.value }"
+    assert page.get_by_label("Type").evaluate(retype) == ""
+
+    page.goto(f"{url_of(OutboundFile, 'add')}?corrects={rejected.pk}")
+    expect(page.locator("#id_file_type_helptext")).to_contain_text("Balancete")
+    expect(page.get_by_label("Reference period")).to_have_value("")

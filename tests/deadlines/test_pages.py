@@ -46,6 +46,11 @@ def test_a_bad_filter_is_refused(admin_client, monthly, command, key, value):
         command("deadlines", f"--{key}", value)
 
 
+def test_a_filter_of_no_state_lists_nothing(admin_client, monthly):
+    assert admin_client.get(CALENDAR, {"month": "02/2027"}).context["due"]
+    assert not admin_client.get(CALENDAR, {"month": "02/2027", "state": ","}).context["due"]
+
+
 def test_a_flagged_file_is_reassigned_and_then_linked(admin_client, monthly, queue, clock, account):
     clock("2027-02-01")
     file, occurrence = queue(), monthly.occurrences.get(period="2027-01")
@@ -80,3 +85,21 @@ def test_a_viewer_changes_nothing(client, django_user_model, monthly, queue):
     changes = [(Deadline, "add"), (monthly, "rule"), (monthly, "end"), (SpecialDay, "set"), (queue(), "reassign")]
     changes += [(occurrence, page) for page in ("waive", "reinstate", "protocol")]
     assert {client.post(url_of(*change), {"reason": "x"}).status_code for change in changes} == {403}
+
+
+def test_sending_from_an_occurrence_names_its_period_and_not_the_suggested_one(admin_client, owe, clock, admin_user):
+    deadline = owe()
+    clock("2027-04-01")
+    admin_client.force_login(admin_user)
+    send = admin_client.get(url_of(deadline.occurrences.get(period="2027-01"))).context["buttons"][0]
+    form = admin_client.get(send.url).context["form"]
+    assert [form[name].value() for name in ("file_type", "period")] == ["ACOS010", "2027-01"]
+
+
+def test_a_stale_form_does_not_undo_a_colleagues_change_of_rule(admin_client, monthly):
+    address = url_of(monthly, "rule")
+    form = FORM | {"reason": "New circular", "version": admin_client.get(address).context["version"]}
+    assert admin_client.post(address, form | PREVIEW).context["version"] == form["version"]
+    admin_client.post(address, form | {"number": 3})
+    assert "Someone changed this" in admin_client.post(address, form, follow=True).text
+    assert Deadline.objects.get().number == 3

@@ -80,13 +80,15 @@ form.addEventListener("submit", (event) => {
 
 let suggested = "";
 async function advise() {
+    // At once, or a quick Enter would send this type under the period suggested for the last.
+    if (period.value === suggested) period.value = suggested = "";
     const asked = () => String(new URLSearchParams({ file_type: type.value, account: account.value }));
     const query = asked();
     const reply = type.value.trim() && (await fetch(`${words.advise}?${query}`).then((r) => r.json()).catch(() => null));
     if (!reply || query !== asked()) return;
     document.getElementById(`${type.id}_helptext`).textContent = reply.advice;
-    // A suggestion never replaces what the operator typed.
-    if (!period.disabled && period.value === suggested) period.value = suggested = reply.period;
+    // A suggestion never replaces what the operator typed. A correction gets none: today's may not be its original's.
+    if ("suggest" in words && period.value === suggested) period.value = suggested = reply.period;
 }
 type.addEventListener("change", advise);
 account.addEventListener("change", advise);
