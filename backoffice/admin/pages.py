@@ -10,7 +10,10 @@ from django.db.models import Model
 from django.http import HttpRequest, HttpResponseBase
 from django.template.response import TemplateResponse
 from django.urls import reverse
+from django.utils.translation import gettext
 from django.views.decorators.debug import sensitive_post_parameters
+
+from backoffice.jobs import running
 
 type View = Callable[..., HttpResponseBase]
 
@@ -30,6 +33,13 @@ class Notice:
     tone: str
     lines: Sequence[object]
     progress: tuple[int, int] | None = None  # bytes done, and in all
+
+
+def unless_stopped(job: str, notice: Notice) -> Notice:
+    """A page promises work only if a worker is there to do it."""
+    if job in running():
+        return notice
+    return Notice("bad", [gettext("No worker is running, so nothing happens to it until one starts.")])
 
 
 def who(request: HttpRequest) -> str:

@@ -8,6 +8,7 @@ from django.contrib import admin
 from django.db import connection
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest
+from django.utils.text import Truncator
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from django_filters import CharFilter, FilterSet
@@ -64,7 +65,7 @@ suggestions[KindFilter] = kinds
 class EventAdmin(ConsoleAdmin[Event]):
     ordering = ["-at", "-id"]
     filter_set = EventFilter
-    list_display = ["at", "actor", "about", "text", "reason"]
+    list_display = ["at", "actor", "about", "brief", "reason"]
     facts = ["at", "actor", "text", "reason", "kind", "subject", "details"]
     exported = ["at", "actor", "kind", "subject", "about", "text", "reason"]
 
@@ -79,6 +80,10 @@ class EventAdmin(ConsoleAdmin[Event]):
     @admin.display(description=_("what happened"))
     def text(self, event: Event) -> str:
         return str(event)
+
+    @admin.display(description=_("what happened"))
+    def brief(self, event: Event) -> str:
+        return Truncator(str(event)).chars(240)  # a daily summary would fill the screen
 
     @admin.display(description=_("details"))
     def details(self, event: Event) -> str:

@@ -13,7 +13,7 @@ from django.utils.translation import gettext_lazy as _
 
 from backoffice.admin.console import ConsoleAdmin
 from backoffice.admin.download import download
-from backoffice.admin.pages import Button, Notice, url_of, who
+from backoffice.admin.pages import Button, Notice, unless_stopped, url_of, who
 from backoffice.events import record
 from backoffice.models import Event
 from backoffice.phrases import phrase
@@ -83,12 +83,15 @@ class InboundFileAdmin(ConsoleAdmin[InboundFile]):
                 return held
             case Status.QUEUED if row.error and row.download_at:
                 words = gettext("The next attempt is at %(time)s.") % {"time": brasilia(row.download_at)}
-                return Notice("warn", [say(row.error), words])
+                return unless_stopped("receive", Notice("warn", [say(row.error), words]))
             case Status.QUEUED:
-                return Notice("busy", [gettext("It is downloaded as soon as a transfer slot is free.")])
+                words = gettext("It is downloaded as soon as a transfer slot is free.")
+                return unless_stopped("receive", Notice("busy", [words]))
             case Status.DOWNLOADING:
                 progress = (row.bytes_received, row.file_size) if row.file_size else None
-                return Notice("busy", [gettext("It is being downloaded from STA.")], progress)
+                return unless_stopped(
+                    "receive", Notice("busy", [gettext("It is being downloaded from STA.")], progress)
+                )
             case Status.GONE:
                 return Notice("bad", [gettext("STA no longer offers it. Ask its sender for it."), say(row.error)])
         return None

@@ -147,7 +147,7 @@ class OutboundFileAdmin(ConsoleAdmin[OutboundFile]):
 
     @admin.display(description=_("size"))
     def size(self, file: OutboundFile) -> str:
-        return filesizeformat(file.file_size)
+        return filesizeformat(file.file_size) if file.file_size else ""  # a record of a protocol alone has none
 
     @admin.display(description=_("former protocols"))
     def former(self, file: OutboundFile) -> str:

@@ -4,10 +4,9 @@ from datetime import datetime
 
 from django.utils import timezone
 from django.utils.translation import gettext as _
-from django.utils.translation import ngettext
+from django.utils.translation import gettext_lazy, ngettext
 
-from backoffice.admin.pages import Notice
-from backoffice.jobs import running
+from backoffice.admin.pages import Notice, unless_stopped
 from backoffice.wording import badge, brasilia, digits, say
 from outbound.admin.receipt import verdict
 from outbound.lines import WAITING, awaits_approval
@@ -18,6 +17,8 @@ from staws.admin.accounts import standstill
 from staws.admin.pausing import why_paused
 from staws.client.results import NO_VERDICT
 from staws.models import FileType
+
+NO_CONTENT = gettext_lazy("The connector does not have its content, so it cannot send it.")
 
 
 def status_words(file: OutboundFile) -> str:
@@ -55,7 +56,8 @@ def outlook(file: OutboundFile) -> Notice:
         return Notice("bad", [error_words(file), _after_failure(file)])
     if file.held_back:
         return Notice("warn", [_("An earlier part of its filing did not go. It returns to the line with that part.")])
-    return Notice("warn" if file.status == Status.PAUSED else "", [_("It is not sent unless someone requeues it.")])
+    words = _("It is not sent unless someone requeues it.") if file.has_content else NO_CONTENT
+    return Notice("warn" if file.status == Status.PAUSED else "", [words])
 
 
 def _after_failure(file: OutboundFile) -> str:
@@ -70,7 +72,7 @@ def _after_failure(file: OutboundFile) -> str:
 
 def _in_line(file: OutboundFile) -> Notice:
     if not file.has_content or file.ticket is None:
-        return Notice("warn", [_("The connector does not have its content, so it cannot send it.")])
+        return Notice("warn", [NO_CONTENT])
     policy = FileType.objects.filter(name=file.file_type).first() or FileType(name=file.file_type)
     if awaits_approval(file, policy):
         return Notice("warn", [_("It is sent once a second person approves it.")])
@@ -107,9 +109,7 @@ def _unless_held(file: OutboundFile, job: str, notice: Notice) -> Notice:
     """A time is promised only if something is there to keep it."""
     if held := file.account and standstill(file.account):
         return held
-    if job not in running():
-        return Notice("bad", [_("No worker is running, so nothing happens to this file until one starts.")])
-    return notice
+    return unless_stopped(job, notice)
 
 
 def _when(moment: datetime) -> str:

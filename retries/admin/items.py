@@ -9,7 +9,7 @@ from django.utils.translation import gettext_lazy as _
 from django_filters import CharFilter, FilterSet
 
 from backoffice.admin.console import ConsoleAdmin, subject_row
-from backoffice.admin.pages import Button, Notice, url_of
+from backoffice.admin.pages import Button, Notice, unless_stopped, url_of
 from backoffice.admin.timeline import MAX_ENTRIES, Entry
 from backoffice.filters import ChoicesFilter, DayFilter
 from backoffice.models import Event
@@ -103,9 +103,8 @@ class RetryItemAdmin(ConsoleAdmin[RetryItem]):
 
     def notice(self, row: RetryItem) -> Notice | None:
         if row.state == State.WAITING:
-            return Notice(
-                "warn", [gettext("The next attempt is at %(time)s.") % {"time": self.due(row)}, self.text(row)]
-            )
+            words = gettext("The next attempt is at %(time)s.") % {"time": self.due(row)}
+            return unless_stopped("deliver", Notice("warn", [words, self.text(row)]))
         if row.state == State.EXHAUSTED:
             return Notice("bad", [gettext("It is not tried again unless an operator retries it."), self.text(row)])
         return None

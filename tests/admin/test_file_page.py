@@ -100,3 +100,11 @@ def test_a_row_with_only_the_original_columns_has_a_page(operator):
     for status in Status.values:
         file = OutboundFile.objects.create(id=f"old/{status}_2F", file_name="old", file_size=1, status=status)
         assert operator.get(url_of(file)).status_code == 200
+
+
+def test_a_record_with_no_content_is_not_said_to_await_a_requeue(operator, queue):
+    file = queue()
+    OutboundFile.objects.update(status=Status.PAUSED, has_content=False, file_size=0)
+    page = words(operator.get(url_of(file)))
+    assert "does not have its content" in page
+    assert "0 bytes" not in page

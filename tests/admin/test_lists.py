@@ -7,7 +7,9 @@ from django.utils import timezone
 
 from backoffice.admin import paging
 from backoffice.admin.pages import url_of
+from backoffice.events import event, record
 from backoffice.models import Event
+from backoffice.phrases import verbatim
 from outbound.models import OutboundFile
 from outbound.statuses import Cause
 from tests.rig.console import failed, listed, words
@@ -112,3 +114,9 @@ def test_the_trail_is_searched_by_protocol_name_person_and_kind(operator, queue)
 @pytest.mark.parametrize("path", ["outbound/outboundfile/%00", "staws/account/x", "backoffice/event/" + "9" * 30])
 def test_an_id_that_cannot_exist_is_not_found(operator, path):
     assert operator.get(f"/admin/{path}/change/").status_code == 404
+
+
+def test_the_trail_lists_the_start_of_a_long_event_and_its_page_has_the_rest(operator):
+    record(event("summary", "summary", verbatim("word " * 200 + "finally")))
+    assert "finally" not in operator.get(url_of(Event, "changelist")).text
+    assert "finally" in operator.get(url_of(Event.objects.get(kind="summary"))).text

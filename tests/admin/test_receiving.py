@@ -1,5 +1,8 @@
+from django.utils import timezone
+
 from backoffice.admin.pages import url_of
 from backoffice.encryption import decrypt
+from backoffice.models import Heartbeat
 from inbound.models import InboundFile, Mailbox, ProcessedProtocol, Status
 from retries.models import Endpoint, RetryItem
 from tests.rig.console import buttons, confirm, listed, preview, words
@@ -60,3 +63,11 @@ def test_a_callback_is_edited_tested_and_replayed(administrator, account, tmp_pa
     assert len(listed(administrator.get(url_of(RetryItem, "changelist"), {"endpoint": "legal"}))) == 1
     assert "tried now: 1" in words(administrator.post(url_of(endpoint, "replay"), follow=True))
     assert RetryItem.objects.get().state == "waiting"
+
+
+def test_no_download_or_delivery_is_promised_while_its_worker_is_stopped(operator, arrived):
+    item = RetryItem.objects.create(item_type="webhook", reference_id="x", next_retry_at=timezone.now(), max_retries=1)
+    for job, row, promise in [("receive", arrived(status=Status.QUEUED), "as soon as"), ("deliver", item, "is at")]:
+        assert "No worker is running" in words(operator.get(url_of(row)))
+        Heartbeat.objects.create(node="test", job=job, beat_at=timezone.now())
+        assert promise in words(operator.get(url_of(row)))
