@@ -3,9 +3,17 @@ from pathlib import Path
 from typing import Any
 
 from django.core.management.commands import makemessages
+from django.utils.translation import gettext_noop
 
 LOCALE = Path("sta_connector/locale")
 NOT_THE_PRODUCT = ["tests", "benchmarks", "docs", "data", "dist"]
+# Django's own strings that our pages show, and that its catalogue lacks or words badly.
+FROM_DJANGO = [
+    gettext_noop("- Select an option -"),
+    gettext_noop("Logout"),
+    gettext_noop("Sat"),
+    gettext_noop("Thanks for spending some quality time with the web site today."),
+]
 
 
 class Command(makemessages.Command):
