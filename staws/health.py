@@ -67,7 +67,9 @@ def claim_probe(account: Account) -> bool:
 
 @in_job_thread
 def still_works(account: Account) -> None:
-    _with_same_password(account).filter(halted_at=None, down_since=None).update(proved_at=Now())
+    _with_same_password(account).filter(halted_at=None, down_since=None, proved_at__isnull=False).update(
+        proved_at=Now()
+    )
 
 
 @transactional

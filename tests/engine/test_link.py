@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from backoffice.models import Alert
+from backoffice.models import Alert, Event
 from outbound.statuses import Status
 from staws import health
 from staws.accounts import set_password
@@ -83,3 +83,9 @@ def test_throttling_makes_the_account_wait(live, queue, call, fault):
         until(file, lambda file: file.status == Status.PENDING)
         Account.objects.update(probe_at=None)
         assert reaches(file, Status.UPLOADED).retry_count == 0
+
+
+def test_a_logins_first_proof_is_on_record_and_ends_the_time_that_it_stood_still(live):
+    with Workers("upload"):
+        wait_until(Event.objects.filter(kind="account.connected").exists)
+    assert Account.objects.get().resumed_at
