@@ -86,6 +86,6 @@ def test_throttling_makes_the_account_wait(live, queue, call, fault):
 
 
 def test_a_logins_first_proof_is_on_record_and_ends_the_time_that_it_stood_still(live):
-    with Workers("upload"):
+    with Workers("receive"):
         wait_until(Event.objects.filter(kind="account.connected").exists)
     assert Account.objects.get().resumed_at
