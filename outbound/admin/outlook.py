@@ -56,7 +56,7 @@ def outlook(file: OutboundFile) -> Notice:
         return Notice("bad", [error_words(file), _after_failure(file)])
     if file.held_back:
         return Notice("warn", [_("An earlier part of its filing did not go. It returns to the line with that part.")])
-    words = _("It is not sent unless someone requeues it.") if file.has_content else NO_CONTENT
+    words = _("It is not sent unless someone requeues it.") if file.has_content else str(NO_CONTENT)
     return Notice("warn" if file.status == Status.PAUSED else "", [words])
 
 

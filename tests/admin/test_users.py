@@ -54,3 +54,8 @@ def test_logins_are_on_record_but_a_mistyped_password_is_not(client, db):
     assert trail() == ["user.refused", "user.login", "user.password", "user.logout"]
     assert LOGIN_PASSWORD not in str(list(Event.objects.values()))
     assert "viewer logged in" in words(session("approver").get(url_of(Event, "changelist")))
+
+
+def test_changing_ones_password_and_logging_out_look_like_the_other_pages(operator):
+    assert 'class="card task"' in operator.get("/admin/password_change/").text
+    assert 'class="btn primary" href="/admin/"' in operator.post("/admin/logout/").text
