@@ -18,6 +18,7 @@ from django_filters import FilterSet
 
 from backoffice.filters import filtered
 from backoffice.guards import check_guards
+from backoffice.ordering import first
 from backoffice.outcome import Outcome
 from backoffice.phrases import Refusal, bounded
 from backoffice.wording import brasilia
@@ -112,8 +113,12 @@ class ListCommand(Command):
         limit = options["limit"] if options["limit"] is not None else None if options["json"] else 50
         if limit is not None and not 1 <= limit <= 10**9:
             raise CommandError("--limit must be from 1 to 1000000000.")
-        yield from rows[:limit].iterator(chunk_size=1000)
-        if limit and options["limit"] is None and rows[limit:].exists():
+        if limit is None or limit > 1000:
+            yield from rows[:limit].iterator(chunk_size=1000)
+            return
+        found = first(rows, limit + 1)
+        yield from found[:limit]
+        if options["limit"] is None and len(found) > limit:
             self.stderr.write(f"Only the newest {limit} are shown. Use --limit or --json for more.")
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from django.core import signing
 from django.db.models import Model, Q, QuerySet
 
+from backoffice.ordering import by_choice, first
 from backoffice.phrases import Refusal, phrase
 
 PAGE = 50
@@ -33,9 +34,9 @@ def page[M: Model](rows: QuerySet[M], *, after: str = "", before: str = "") -> P
             onward = _past(onward, signing.loads(start, salt=rows.model._meta.label))
         except signing.BadSignature:
             raise Refusal(phrase("That is not a page of this list.")) from None
-    found = list(onward[: PAGE + 1])
+    found = first(onward, PAGE + 1)
     more, shown = len(found) > PAGE, found[:PAGE][:: -1 if before else 1]
-    count = rows.values("pk")[: COUNT_CAP + 1].count() if more or start else len(shown)
+    count = _capped_count(rows) if more or start else len(shown)
     earlier, later = (more, True) if before else (bool(after), more)
     return Page(
         shown,
@@ -45,6 +46,10 @@ def page[M: Model](rows: QuerySet[M], *, after: str = "", before: str = "") -> P
     )
 
 
+def _capped_count(rows: QuerySet[Any]) -> int:
+    return min(COUNT_CAP + 1, sum(part.values("pk")[: COUNT_CAP + 1].count() for part in by_choice(rows)))
+
+
 def cursor[M: Model](rows: QuerySet[M], row: M) -> str:
     return signing.dumps([str(value) for value in _key(rows, row)], salt=rows.model._meta.label)
 
@@ -52,7 +57,7 @@ def cursor[M: Model](rows: QuerySet[M], row: M) -> str:
 def batches[M: Model](rows: QuerySet[M], size: int = 2000) -> Iterator[list[M]]:
     """Every row. No query stays open between batches, however slowly they are read."""
     rest = rows
-    while batch := list(rest[:size]):
+    while batch := first(rest, size):
         yield batch
         rest = _past(rows, _key(rows, batch[-1]))
 

@@ -12,6 +12,7 @@ from ninja import Field, Schema
 from ninja.errors import HttpError
 
 from backoffice.filters import filtered
+from backoffice.ordering import first
 from sta_connector.api.problems import DOCUMENTED
 
 
@@ -46,7 +47,7 @@ def page[M: Model](
     if paging.cursor:
         at, pk = _read(paging.cursor)
         rows = rows.filter(Q(**{f"{newest_by}__lt": at}) | Q(pk__lt=pk), **{f"{newest_by}__lte": at})
-    found = list(rows[: paging.limit + 1])
+    found = first(rows, paging.limit + 1)
     last = found[-2] if len(found) > paging.limit else None
     cursor = last and urlsafe_base64_encode(f"{getattr(last, newest_by).isoformat()} {last.pk}".encode())
     return {"items": [show(row) for row in found[: paging.limit]], "next": cursor}

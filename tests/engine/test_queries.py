@@ -7,6 +7,7 @@ from django.utils import timezone
 from backoffice import quick
 from backoffice.events import together
 from backoffice.operations import perform
+from backoffice.ordering import first
 from backoffice.phrases import verbatim
 from outbound.intake import Source
 from outbound.models import OutboundFile
@@ -57,3 +58,11 @@ def test_the_quick_statements_agree_with_the_orm(queue):
     assert (theirs.follow_at, theirs.error, theirs.note, theirs.created_at) == (now, "text", file.note, file.created_at)
     assert quick.any_due(OutboundFile, "follow_at")()
     assert not quick.any_due(OutboundFile, "completed_at")()
+
+
+def test_several_statuses_are_read_one_by_one_and_merged_in_order(queue, django_assert_num_queries):
+    ids = [queue().pk for _ in range(6)]
+    perform(PAUSE, ids=ids[::2], by="operator")
+    files = OutboundFile.objects.filter(status__in=["paused", "pending"]).order_by("-created_at", "-id")
+    with django_assert_num_queries(2):
+        assert [file.pk for file in first(files, 4)] == ids[:1:-1]
