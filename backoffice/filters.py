@@ -76,8 +76,10 @@ def filtered[M: Model](filter_set: type[FilterSet], terms: Mapping[str, str], ro
     for key in terms.keys() - filter_set.base_filters.keys():
         known = ", ".join(filter_set.base_filters)
         raise Refusal(phrase("There is no filter named “{key}”. The filters are: {known}.", key=key, known=known))
+    if terms.get("search", "").strip() and not fold(terms["search"]).strip():
+        raise Refusal(phrase("There is nothing to search for in “{text}”.", text=terms["search"]))
     bound = filter_set(terms, queryset=rows)
     for key, errors in bound.errors.items():
-        raise Refusal(phrase("Filter {key}: {error}", key=key, error=errors[0]))
+        raise Refusal(phrase("Filter {key}: {error}", key=bound.form[key].label or key, error=errors[0]))
     result: QuerySet[M] = bound.qs
     return result

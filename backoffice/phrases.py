@@ -1,5 +1,6 @@
 """Sentences that a worker writes now and an operator reads later, in the operator's own language. Free of Django."""
 
+import errno
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -46,10 +47,21 @@ def verbatim(text: object) -> Phrase:
     return Phrase("{text}", {"text": bounded(text)})
 
 
-def joined(lines: Sequence[Phrase]) -> Phrase:
-    """Several sentences as one phrase, a line each."""
+def system_error(error: OSError) -> Phrase:
+    """The system's reason, without the path that the error may quote."""
+    common = {
+        errno.ENOENT: phrase("No such file or directory"),
+        errno.EACCES: phrase("Permission denied"),
+        errno.ENOSPC: phrase("No space left on device"),
+        errno.EROFS: phrase("Read-only file system"),
+        errno.EIO: phrase("Input/output error"),
+    }
+    return common.get(error.errno or 0) or verbatim(error.strerror or type(error).__name__)
+
+
+def joined(lines: Sequence[Phrase], between: str = "\n") -> Phrase:
     values = {f"line{number}": line for number, line in enumerate(lines)}
-    return Phrase("\n".join(f"{{{name}}}" for name in values), values)
+    return Phrase(between.join(f"{{{name}}}" for name in values), values)
 
 
 class Refusal(Exception):

@@ -1,5 +1,6 @@
 """Phrases, times, numbers and statuses as an operator reads them."""
 
+from collections.abc import Iterable
 from datetime import datetime
 from typing import Any
 
@@ -7,9 +8,9 @@ from django.utils import timezone
 from django.utils.formats import number_format
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
-from django.utils.translation import gettext
+from django.utils.translation import gettext, override
 
-from backoffice.phrases import Phrase
+from backoffice.phrases import Phrase, joined, verbatim
 
 
 def say(words: Phrase | list[Any] | None) -> str:
@@ -17,6 +18,12 @@ def say(words: Phrase | list[Any] | None) -> str:
     if not words:
         return ""
     return (words if isinstance(words, Phrase) else Phrase.load(words)).render(gettext)
+
+
+def labels(names: Iterable[object]) -> Phrase:
+    """Our own lazily translated labels, kept so that each reader gets them in their language."""
+    with override(None):
+        return joined([Phrase(str(name), {}) for name in names] or [verbatim("-")], ", ")
 
 
 def brasilia(moment: datetime) -> str:

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from backoffice import content, quick
-from backoffice.phrases import Phrase, phrase
+from backoffice.phrases import Phrase, phrase, system_error
 from backoffice.run import in_job_thread
 from config_overrides.catalog import DELIVERY_TIMEOUT_SECONDS, PUBLIC_URL
 from inbound.models import InboundFile
@@ -69,7 +69,7 @@ def _copy(endpoint: Endpoint, message: bytes, file: InboundFile | None) -> Phras
         _place(folder / f"{file.protocol}.json", [message])
         _place(folder / file.protocol, content.read(file.path))
     except OSError as error:
-        raise Undelivered(phrase("It could not be copied to the folder: {why}.", why=error.strerror)) from error
+        raise Undelivered(phrase("It could not be copied to the folder: {why}.", why=system_error(error))) from error
     return phrase("It was placed in the folder of {name}.", name=endpoint)
 
 

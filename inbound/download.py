@@ -12,7 +12,7 @@ from django.utils import timezone
 from backoffice import content, quick
 from backoffice.events import record
 from backoffice.leases import RELEASED, Lease
-from backoffice.phrases import Phrase, Refusal, phrase
+from backoffice.phrases import Phrase, Refusal, phrase, system_error
 from backoffice.run import Interrupted, Run, in_job_thread, transactional
 from inbound.callbacks import hand_on
 from inbound.models import InboundFile, ProcessedProtocol, Status
@@ -57,7 +57,7 @@ def download(file: InboundFile, lease: Lease, *, run: Run, link: Link, alone: bo
             else:
                 attempt_failed(file, error.why)
         except OSError as error:
-            attempt_failed(file, phrase("It could not be stored: {why}.", why=error.strerror))
+            attempt_failed(file, phrase("It could not be stored: {why}.", why=system_error(error)))
 
 
 @dataclass

@@ -26,4 +26,4 @@ class InboundFilter(FilterSet):  # type: ignore[misc]
         exact = Q(pk=text.lower()) | Q(checksum=text.lower()) | Q(name_key=fold(text))
         if protocol := parse_protocol(text):
             exact |= Q(protocol=protocol) | Q(origin=protocol)
-        return files.filter(exact if InboundFile.objects.filter(exact).exists() else Q(name_key__contains=fold(text)))
+        return files.filter(exact if files.filter(exact).exists() else Q(name_key__contains=fold(text)))

@@ -48,7 +48,7 @@ class OutboundFilter(FilterSet):  # type: ignore[misc]
         if protocol := parse_protocol(text):
             former = list(FormerProtocol.objects.filter(pk=protocol).values_list("file", flat=True))
             exact |= Q(protocol=protocol) | Q(pk__in=former)
-        return files.filter(exact if OutboundFile.objects.filter(exact).exists() else Q(name_key__contains=fold(text)))
+        return files.filter(exact if files.filter(exact).exists() else Q(name_key__contains=fold(text)))
 
     def failed_by(self, files: Files, _name: str, causes: list[str]) -> Files:
         return files.filter(status=Status.FAILED, cause__in=["" if cause == NO_CAUSE else cause for cause in causes])

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import IO
 
 from backoffice import content
-from backoffice.phrases import Phrase, Refusal, phrase
+from backoffice.phrases import Phrase, Refusal, phrase, system_error
 from config_overrides.catalog import MAX_FILE_MIB
 from staws.client.wire import unwritable
 
@@ -96,7 +96,7 @@ def store(source: Source, target: Path, *, compress: bool) -> Stored:
     except OSError as error:
         with contextlib.suppress(OSError):
             target.unlink()
-        raise NoRoom(phrase("It could not be stored: {why}.", why=error.strerror)) from error
+        raise NoRoom(phrase("It could not be stored: {why}.", why=system_error(error))) from error
     return Stored(name, size, given, None)
 
 
@@ -128,4 +128,4 @@ def _read_steadily(path: Path) -> Iterator[bytes]:
         if stamp(path.stat()) != stamp(before):
             raise Refusal(phrase("It changed while it was being read. Submit it once it is complete."))
     except OSError as error:
-        raise Refusal(phrase("It cannot be read: {why}.", why=error.strerror)) from error
+        raise Refusal(phrase("It cannot be read: {why}.", why=system_error(error))) from error

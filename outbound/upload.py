@@ -17,7 +17,7 @@ from django.utils import timezone
 from backoffice import content
 from backoffice.events import record
 from backoffice.leases import Lease
-from backoffice.phrases import Phrase, phrase
+from backoffice.phrases import Phrase, phrase, system_error
 from backoffice.run import Interrupted, Run, in_job_thread, transactional
 from outbound import by_hand
 from outbound.lines import Turn
@@ -67,7 +67,7 @@ class Attempt:
         except FileNotFoundError:
             return phrase("The stored content is missing.")
         except OSError as error:
-            return phrase("The stored content cannot be read: {why}.", why=error.strerror)
+            return phrase("The stored content cannot be read: {why}.", why=system_error(error))
         if digest.hexdigest() != self.file.checksum:
             return phrase("The stored content no longer matches its checksum.")
         return None

@@ -16,6 +16,7 @@ from backoffice.leases import RELEASED
 from backoffice.operations import perform
 from backoffice.outcome import Outcome
 from backoffice.phrases import Refusal, phrase
+from backoffice.wording import labels
 from retries.addresses import check_url
 from retries.announce import delivery
 from retries.models import OPEN, Endpoint, ItemType, RetryItem, State, Topic
@@ -61,11 +62,13 @@ def save_endpoint(*, endpoint: Endpoint, by: str) -> str | None:
             endpoint.encrypted_secret = encrypt(secret)
         editable = [field for field in Endpoint._meta.fields if field.editable and not field.primary_key]
         endpoint.save(update_fields=[field.name for field in editable] if stored else None)
-        changed = [f.name for f in editable if stored and f.value_from_object(stored) != f.value_from_object(endpoint)]
+        changed = [
+            f.verbose_name for f in editable if stored and f.value_from_object(stored) != f.value_from_object(endpoint)
+        ]
         if not stored:
             record(event("endpoint.added", endpoint.lane, phrase("Endpoint {name} was added.", name=endpoint), by=by))
         elif changed:
-            words = phrase("Endpoint {name} was changed: {fields}.", name=endpoint, fields=", ".join(changed))
+            words = phrase("Endpoint {name} was changed: {fields}.", name=endpoint, fields=labels(changed))
             record(event("endpoint.changed", endpoint.lane, words, by=by))
         if endpoint.enabled:
             close_alert(GONE, endpoint.lane)

@@ -18,7 +18,7 @@ from backoffice import content
 from backoffice.alerts import Trouble, open_alert, sync_alerts
 from backoffice.events import event, record
 from backoffice.models import new_id
-from backoffice.phrases import Phrase, Refusal, phrase
+from backoffice.phrases import Phrase, Refusal, phrase, system_error
 from config_overrides.catalog import UNMARKED_MINUTES
 from outbound.intake import Source
 from outbound.models import OutboundFile
@@ -47,7 +47,7 @@ def collect() -> None:
                 return  # another node is at it
             troubles = _collect(root)
     except OSError as error:
-        troubles = {"": Trouble(phrase("The drop folder cannot be used: {why}.", why=error.strerror))}
+        troubles = {"": Trouble(phrase("The drop folder cannot be used: {why}.", why=system_error(error)))}
     sync_alerts("drop.stuck", troubles)
 
 
@@ -64,7 +64,7 @@ def _collect(root: Path) -> dict[str, Trouble]:
                 _settle(claim, root)
             left += _visible(entry)
         except (OSError, TryLater) as error:  # later files of the type wait too, which keeps their order
-            why = error.why if isinstance(error, TryLater) else error.strerror
+            why = error.why if isinstance(error, TryLater) else system_error(error)
             words = phrase("Files in the drop folder {name} are waiting. {why}", name=entry.name, why=why)
             troubles[f"type:{words.values['name']}"] = Trouble(words)
     if old := [path for path in left if _age(path) > UNMARKED_MINUTES() * 60]:

@@ -9,7 +9,7 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from backoffice.guards import check_guards
-from backoffice.phrases import Refusal
+from backoffice.phrases import Refusal, system_error
 from backoffice.wording import say
 
 type Handler = Callable[[HttpRequest], HttpResponseBase]
@@ -48,10 +48,17 @@ def uploads(respond: Handler) -> Handler:
                 request.FILES  # noqa: B018 (reads the body)
             except OSError as error:
                 words = _("The upload could not be stored (%(why)s). Nothing was submitted.")
-                return _refuse(request, words % {"why": error.strerror or error}, 507)
+                return _refuse(request, words % {"why": say(system_error(error))}, 507)
         return respond(request)
 
     return middleware
+
+
+def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
+    """In place of Django's page for a failed CSRF check, which is written for developers."""
+    return _refuse(
+        request, _("This form has expired, so nothing was done. Go back, reload the page and try again."), 403
+    )
 
 
 def _refuse(request: HttpRequest, words: str, status: int) -> HttpResponse:

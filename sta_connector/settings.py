@@ -115,6 +115,7 @@ SILENCED_SYSTEM_CHECKS = [
 ]
 DATA_UPLOAD_MAX_NUMBER_FILES = 200  # each is an open file while the request lasts
 MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"  # they name files, so not in a cookie
+CSRF_FAILURE_VIEW = "sta_connector.middleware.stale_form"
 ROOT_URLCONF = "sta_connector.urls"
 INSTALLED_APPS = [
     "sta_connector",

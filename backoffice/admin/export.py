@@ -19,6 +19,7 @@ from backoffice.admin.pages import who
 from backoffice.admin.paging import batches
 from backoffice.events import event, record
 from backoffice.phrases import Refusal, phrase
+from backoffice.wording import labels
 
 if TYPE_CHECKING:
     from backoffice.admin.console import ConsoleAdmin
@@ -34,7 +35,9 @@ def export(pages: ConsoleAdmin[Any], request: HttpRequest) -> HttpResponseBase:
         return list_page(pages, request)
     table = pages.opts.db_table
     words = phrase(
-        "The list {table} was exported. Filter: {terms}", table=table, terms=urlencode(terms(request)) or "-"
+        "The list {table} was exported. Filter: {terms}",
+        table=labels([pages.opts.verbose_name_plural]),
+        terms=urlencode(terms(request)) or "-",
     )
     record(event("list.exported", table, words, by=who(request)))
     name = f"{slugify(str(pages.opts.verbose_name_plural))}-{timezone.localdate()}.csv"

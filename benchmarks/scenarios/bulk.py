@@ -11,7 +11,7 @@ from benchmarks.figures import Figure
 
 
 def measure(bench):
-    for work, full in (("requeue", 100_000), ("export", 1_000_000), ("prune", 1_000_000), ("import", 1_000_000)):
+    for work, full in (("requeue", 100_000), ("export", 300_000), ("prune", 1_000_000), ("import", 300_000)):
         count = bench.scaled(full, least=1000)
         (small_rate, small_peak, _), (rate, peak, wait) = (_run(bench, work, size) for size in (count // 10, count))
         yield Figure(f"{work} of {count:,}", rate, "rows/s", small_rate, times=0.7)

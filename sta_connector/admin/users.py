@@ -18,8 +18,8 @@ from django.utils.translation import gettext_lazy as _
 from backoffice.admin.console import ConsoleAdmin
 from backoffice.admin.tasks import Done, ReasonForm, Task
 from backoffice.events import event, record
-from backoffice.phrases import Refusal, phrase, verbatim
-from backoffice.wording import badge
+from backoffice.phrases import Phrase, Refusal, phrase, verbatim
+from backoffice.wording import badge, labels
 from sta_connector.logins.codes import device_of, reset_two_step
 from sta_connector.logins.lockout import is_held_back, is_locked, unlock
 from sta_connector.logins.trail import subject_of
@@ -71,9 +71,13 @@ def _add(*, username: str, password: str, email: str, roles: list[str], by: str,
             raise Refusal(phrase("A user named {name} exists already.", name=username))
         user.save()
         user.groups.set(Group.objects.filter(name__in=roles))
-        words = phrase("User {name} was added. Roles: {roles}.", name=user, roles=", ".join(roles) or "-")
+        words = phrase("User {name} was added. Roles: {roles}.", name=user, roles=_named(roles))
         record(event("user.added", subject_of(user), words, by=by, reason=reason))
     return Done(gettext("The user was added."), user)
+
+
+def _named(roles: list[str]) -> Phrase:
+    return labels(ROLES[role].label for role in roles)
 
 
 def _access(user: User) -> dict[str, Any]:
@@ -93,8 +97,8 @@ def _set_access(user: User, *, email: str, roles: list[str], active: bool, by: s
     words = phrase(
         "The access of {name} was changed. Roles: {roles}; before: {before}. {login}",
         name=user,
-        roles=", ".join(roles) or "-",
-        before=", ".join(before["roles"]) or "-",
+        roles=_named(roles),
+        before=_named(before["roles"]),
         login=phrase("They may log in.") if active else phrase("They may not log in."),
     )
     data = {"before": before, "after": {"email": email, "roles": roles, "active": active}}

@@ -64,4 +64,7 @@ def allowed(request: HttpRequest, scope: Scope, permission: str) -> Caller:
         raise HttpError(403, f"This token lacks the permission “{scope}”.")
     if not token.owner.has_perm(permission):
         raise HttpError(403, f"This token's owner lacks the permission {permission}.")
-    return Caller(token)
+    caller = Caller(token)
+    if name := request.GET.get("account"):
+        caller.account(name)  # a filter's own refusal would name every account
+    return caller

@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from backoffice.events import event, record
 from backoffice.phrases import Refusal, phrase
+from backoffice.wording import labels
 from sta_connector.models import ApiToken, Scope
 from staws.models import Account
 
@@ -37,7 +38,7 @@ def create_token(*, name: str, owner: User, scopes: Sequence[str], accounts: Seq
         "API token {name} was made for {owner}: {scopes}, on {accounts}.",
         name=name,
         owner=owner,
-        scopes=", ".join(token.scopes),
+        scopes=labels(Scope(scope).label for scope in token.scopes),
         accounts=", ".join(map(str, accounts)),
     )
     record(event("token.created", f"token:{name}", words, by=by))

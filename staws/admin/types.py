@@ -13,8 +13,8 @@ from backoffice.admin.console import ConsoleAdmin
 from backoffice.admin.pages import Notice
 from backoffice.admin.tasks import Done, ReasonForm, Task
 from backoffice.events import event, record
-from backoffice.phrases import Refusal, phrase
-from backoffice.wording import badge
+from backoffice.phrases import Phrase, Refusal, joined, phrase
+from backoffice.wording import badge, labels
 from staws.accounts import subject_of
 from staws.admin.pausing import pausing, why_paused
 from staws.file_types import clean_name, find_type
@@ -43,6 +43,12 @@ def _add(*, name: str, **fields: Any) -> Done:
     return _save(kind, **fields | {"system": fields["system"] or kind.system})
 
 
+def _change(name: str, *values: object) -> Phrase:
+    old, new = ((phrase("Yes") if v else phrase("No")) if isinstance(v, bool) else v or "-" for v in values)
+    field = getattr(FileType._meta.get_field(name), "verbose_name", name)
+    return phrase("{field}: {old} → {new}", field=labels([field]), old=old, new=new)
+
+
 def _save(kind: FileType, *, by: str, reason: str, **policy: Any) -> Done:
     adding = kind._state.adding
     policy["code"] = code = policy["code"] and clean_name(policy["code"])
@@ -55,7 +61,7 @@ def _save(kind: FileType, *, by: str, reason: str, **policy: Any) -> Done:
     if not changes and not adding:
         return Done(gettext("Nothing was changed."))
     vars(kind).update(policy)
-    listed = ", ".join(f"{name}: {old!r} → {new!r}" for name, (old, new) in changes.items())
+    listed = joined([_change(name, old, new) for name, (old, new) in changes.items()], ", ")
     if adding:
         happened, words = "filetype.added", phrase("Type {name} was added. {changes}", name=kind, changes=listed)
     else:

@@ -23,7 +23,7 @@ def test_a_change_of_role_holds_at_once_and_is_on_record(administrator, operator
     user = User.objects.get(username="operator")
     administrator.post(url_of(user, "access"), {"roles": ["viewer"], "active": "on"})
     assert operator.get("/admin/outbound/outboundfile/add/").status_code == 403
-    assert "Roles: viewer; before: operator" in Event.objects.get(kind="user.changed", by="administrator").message
+    assert "Roles: Viewer; before: Operator" in Event.objects.get(kind="user.changed", by="administrator").message
     administrator.post(url_of(user, "access"), {"roles": ["viewer"]})
     assert operator.get("/admin/outbound/outboundfile/").status_code == 302
 

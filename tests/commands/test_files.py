@@ -54,8 +54,9 @@ def test_stats_count_every_status(command, sample):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        (["files", "--status", "done"], "Filter status"),
-        (["stats", "--since", "31/02/2026"], "Filter since"),
+        (["files", "--status", "done"], "Filter Status"),
+        (["files", "--search", "\u0301"], "nothing to search for"),
+        (["stats", "--since", "31/02/2026"], "Filter Submitted from"),
         (["files", "--account", "nobody"], "no account named"),
         (["files", "--limit", 0], "--limit"),
         (["files", "--limit", 10**30], "--limit"),

@@ -150,7 +150,10 @@ def test_an_inbound_file_is_fetched_and_then_downloaded_as_an_attachment(api, ac
 def test_a_token_sees_only_its_accounts(api, queue):
     other = add_account(name="other", user="543210001.operator", password="its-password", by="test")
     file = queue(account=other)
-    assert api.get(FILES, {"account": "other"}).json()["items"] == []
+    assert api.get(FILES).json()["items"] == []
+    assert {problem(api.get(FILES, {"account": name})) for name in ("other", "none")} == {
+        (403, "Name one of this token's accounts: main.")
+    }
     assert problem(api.get(f"{FILES}/{file.pk}"))[0] == problem(api.post(f"{FILES}/{file.pk}/cancel"))[0] == 404
 
 
