@@ -115,7 +115,9 @@ def watch(sim, condition, *, every=0.5, seconds=900, direction="outbound"):
 
 def arrived(sim, count):
     """The entries of `count` files in the order made, once each has arrived intact under one protocol."""
-    entries = watch(sim, lambda entries: sum(bool(each["received_sha256"]) for each in entries) >= count)
+    # Writing a long ledger holds up the simulator's other requests, so it is asked for rarely.
+    every = 0.5 + count / 400
+    entries = watch(sim, lambda entries: sum(bool(each["received_sha256"]) for each in entries) >= count, every=every)
     if len(entries) != count or any(each["received_sha256"] != each["sha256"] for each in entries):
         raise RuntimeError(f"{count} files were sent, but {len(entries)} protocols were made, or one is damaged.")
     return entries
