@@ -6,7 +6,7 @@ import uuid
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import timedelta
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from django import db
@@ -27,6 +27,7 @@ RELEASED: dict[str, Any] = {"lease_token": "", "lease_expires_at": None}
 HAS_LEASE = Q(lease_expires_at__isnull=False)
 
 
+@lru_cache(maxsize=64)
 def from_now(seconds: float) -> Combinable:
     return Now() + timedelta(seconds=seconds)
 

@@ -5,13 +5,14 @@ Building a query costs about ten times what running it does. These take the same
 
 from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
-from functools import cache
+from functools import cache, lru_cache
 from itertools import batched
 from typing import Any
 
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import Field, Model, QuerySet
 from django.db.models.expressions import Combinable
+from django.db.models.sql import Query
 from django.utils import timezone
 
 MAX_PARAMETERS = 10_000
@@ -41,17 +42,28 @@ def insert[M: Model](rows: Sequence[M], *, ignore_conflicts: bool = False) -> No
 
 
 def update(model: type[Model], where: Mapping[str, Any], changes: Mapping[str, Any]) -> int:
-    """Like `filter(**where).update(**changes)`, where the keys are columns."""
-    if any(isinstance(value, Combinable) for value in changes.values()):
-        return model._base_manager.filter(**where).update(**changes)
+    """Like `filter(**where).update(**changes)`, where the keys are columns and no expression names one."""
     database, fields = connections[DEFAULT_DB_ALIAS], _fields(model)
-    sets = ", ".join(f'"{fields[name].column}" = %s' for name in changes)
-    tests = " AND ".join(f'"{fields[n].column}" {"IS NULL" if v is None else "= %s"}' for n, v in where.items())
-    pairs = [*changes.items(), *(pair for pair in where.items() if pair[1] is not None)]
+    sets, tests, values = [], [], []
+    for name, value in changes.items():
+        sql, parameters = (
+            _sql(value) if isinstance(value, Combinable) else ("%s", [_stored(fields[name], value, database)])
+        )
+        sets.append(f'"{fields[name].column}" = {sql}')
+        values += parameters
+    for name, value in where.items():
+        tests.append(f'"{fields[name].column}" {"IS NULL" if value is None else "= %s"}')
+        values += [] if value is None else [_stored(fields[name], value, database)]
     with database.cursor() as cursor:
-        values = [_stored(fields[name], value, database) for name, value in pairs]
-        cursor.execute(f'UPDATE "{model._meta.db_table}" SET {sets} WHERE {tests}', values)
+        cursor.execute(f'UPDATE "{model._meta.db_table}" SET {", ".join(sets)} WHERE {" AND ".join(tests)}', values)
         return int(cursor.rowcount)
+
+
+@lru_cache(maxsize=16)
+def _sql(expression: Any) -> tuple[str, list[Any]]:
+    query = Query(None)
+    sql, parameters = query.get_compiler(DEFAULT_DB_ALIAS).compile(expression.resolve_expression(query))
+    return sql, list(parameters)
 
 
 def fetch[M: Model](model: type[M], keys: Sequence[Any]) -> dict[Any, M]:

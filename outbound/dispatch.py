@@ -18,7 +18,7 @@ from outbound import by_hand, lines
 from outbound.filings import Earlier, earlier_parts, step_aside
 from outbound.lines import Head, Turn
 from outbound.models import Line, OutboundFile
-from outbound.moves import move
+from outbound.moves import Overtaken, move
 from outbound.retry import attempt_failed
 from outbound.statuses import Status
 from outbound.upload import send
@@ -109,10 +109,19 @@ class Dispatcher:
         return earlier is Earlier.SENT
 
     def _claim(self, candidates: list[OutboundFile]) -> list[OutboundFile]:
+        begin = partial(
+            move, to=Status.UPLOADING, words=phrase("An upload began."), bytes_in_flight=0, **self._leases.terms()
+        )
+        if len(candidates) == 1:  # the move of one file checks that file itself, and a lone line waits on each query
+            try:
+                begin(candidates[0])
+            except Overtaken:
+                return []
+            return candidates
         rows = OutboundFile.objects.filter(pk__in=[file.pk for file in candidates]).select_for_update(skip_locked=True)
         locked = set(rows.values_list("pk", "status", "ticket", "protocol", "stop_request", "updated_at"))
         files = [f for f in candidates if (f.pk, f.status, f.ticket, f.protocol, "", f.updated_at) in locked]
-        move(files, Status.UPLOADING, phrase("An upload began."), bytes_in_flight=0, **self._leases.terms())
+        begin(files)
         return files
 
 

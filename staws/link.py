@@ -128,6 +128,8 @@ class Links:
         self._slots: dict[str, Slots] = {}
         self._probes: set[int] = set()
         self._fresh_until = 0.0
+        # While work waits on the network anyway, so that its next request need not wait for this.
+        run.every(STALE_SECONDS * 0.8, lambda: self.refresh(force=True) if run.busy else None)
 
     def ready(self) -> dict[int, Link]:
         """By account id."""
