@@ -114,14 +114,14 @@ class Dispatcher:
         )
         if len(candidates) == 1:  # the move of one file checks that file itself, and a lone line waits on each query
             try:
-                begin(candidates[0])
+                begin(files=candidates[0])
             except Overtaken:
                 return []
             return candidates
         rows = OutboundFile.objects.filter(pk__in=[file.pk for file in candidates]).select_for_update(skip_locked=True)
         locked = set(rows.values_list("pk", "status", "ticket", "protocol", "stop_request", "updated_at"))
         files = [f for f in candidates if (f.pk, f.status, f.ticket, f.protocol, "", f.updated_at) in locked]
-        begin(files)
+        begin(files=files)
         return files
 
 
