@@ -2,6 +2,9 @@
 UV := $(or $(shell command -v uv),.tools/bin/uv)
 RUN := $(UV) run --locked
 export UV_SYSTEM_CERTS := true
+# The tests and benchmarks start many processes, and each would otherwise compile every module again.
+export UV_COMPILE_BYTECODE := 1
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint chaos bench messages
 

@@ -37,6 +37,7 @@ def enter_sandbox() -> None:
             or name in {"DATABASE_URL", "ALLOWED_HOSTS", "DEBUG"}
         ):
             del os.environ[name]
+    os.environ["STA_LOG_LEVEL"] = "warning"  # the events would scroll the login out of sight
     folder = tempfile.mkdtemp(prefix="sta-demo-")
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
     os.environ.update(STA_DATA_DIR=folder, STA_ENV_FILE=os.devnull, STA_URL=f"http://127.0.0.1:{free_port()}/staws")
