@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import shutil
 import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -12,6 +13,7 @@ from django.conf import settings
 from django.db import transaction
 
 CHUNK = 256 * 1024
+RESERVE = 32 * 1024 * 1024
 
 
 def root(kind: str) -> Path:
@@ -37,6 +39,11 @@ def make_folder(folder: Path) -> None:
         make_folder(folder.parent)
         folder.mkdir(mode=0o700, exist_ok=True)
         sync_folder(folder.parent)
+
+
+def has_room(folder: Path, size: int) -> bool:
+    """Content never takes the disk's last bytes: the database needs them to follow what is under way."""
+    return shutil.disk_usage(folder).free >= size + RESERVE
 
 
 def private(name: str, flags: int) -> int:

@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -25,7 +24,6 @@ from staws.models import Account
 from staws.parts import gaps, move_parts, total
 
 LONGEST_WAIT = 3600
-RESERVE = 32 * 1024 * 1024
 
 
 class LeaseLost(Exception):
@@ -74,7 +72,7 @@ class Attempt:
         content.make_folder(file.path.parent)
         if file.ranges and not file.path.exists():
             raise Corrupt(phrase("The part that had been downloaded is missing."))
-        if shutil.disk_usage(file.path.parent).free < (file.file_size or 0) - file.bytes_received + RESERVE:
+        if not content.has_room(file.path.parent, (file.file_size or 0) - file.bytes_received):
             raise Refusal(phrase("The disk is full."))
         # Never truncated on opening: a worker that thaws late must not harm what another has finished.
         self._descriptor = content.private(str(file.path), os.O_WRONLY | os.O_CREAT)

@@ -3,7 +3,6 @@
 import contextlib
 import hashlib
 import os
-import shutil
 import stat
 import unicodedata
 import zipfile
@@ -20,8 +19,6 @@ from staws.client.wire import unwritable
 
 MAX_NAME = 255
 COMPRESSED = (b"PK\x03\x04", b"\x1f\x8b")
-# A submission never takes the disk's last bytes: the database needs them to follow what is under way.
-RESERVE = 32 * 1024 * 1024
 
 
 class NoRoom(Refusal):
@@ -101,7 +98,7 @@ def store(source: Source, target: Path, *, compress: bool) -> Stored:
 
 
 def _check_room(target: Path, size: int) -> None:
-    if shutil.disk_usage(target.parent).free < RESERVE + size:
+    if not content.has_room(target.parent, size):
         raise NoRoom(phrase("The disk is full."))
 
 

@@ -12,8 +12,7 @@ from backoffice.models import Heartbeat
 from backoffice.phrases import phrase
 from backoffice.reminders import renew
 from config_overrides.catalog import FREE_DISK_MIB
-
-MIB = 1024 * 1024
+from staws.parts import MIB
 
 
 def free_mib() -> int:
