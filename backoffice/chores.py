@@ -1,6 +1,5 @@
 """The housekeeping job: small periodic tasks, each done by one node at a time."""
 
-import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -12,9 +11,7 @@ from django.db.models.functions import Now
 from backoffice import quick
 from backoffice.leases import from_now
 from backoffice.models import ChoreTurn, Heartbeat
-from backoffice.run import Run
-
-log = logging.getLogger(__name__)
+from backoffice.run import Run, survive
 
 
 @dataclass(frozen=True)
@@ -49,8 +46,8 @@ def keep_house(chores: Sequence[Chore], run: Run) -> None:
 def _do(chore: Chore) -> None:
     try:
         chore.do()
-    except Exception:
-        log.exception("The chore %s failed, and will be tried at its next turn.", chore.name)
+    except Exception as error:
+        survive(error, f"The chore “{chore.name}”")
     finally:
         db.connection.close()
 

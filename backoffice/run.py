@@ -96,7 +96,7 @@ class Run:
             if error is None:
                 self.look_now()
             elif not isinstance(error, Interrupted):
-                self._survive(error)
+                survive(error)
 
         self.busy += 1
         self._pool.submit(work).add_done_callback(lambda done: self._calls.put((lambda: finish(done), Future())))
@@ -136,15 +136,17 @@ class Run:
         try:
             action()
         except Exception as error:
-            self._survive(error)
+            survive(error)
             return False
         return True
 
-    def _survive(self, error: BaseException) -> None:
-        if _drop_broken_connection(error):
-            log.warning("The database is unavailable: %s", error)
-        else:
-            log.error("A job met an unexpected error and goes on.", exc_info=error)
+
+def survive(error: BaseException, what: str = "A job") -> None:
+    """A database that is restarting is no bug, so it gets a line and no traceback."""
+    if _drop_broken_connection(error):
+        log.warning("The database is unavailable: %s", error)
+    else:
+        log.error("%s met an unexpected error, and will try again.", what, exc_info=error)
 
 
 def _drop_broken_connection(error: BaseException) -> bool:

@@ -1,6 +1,5 @@
 """Stopped workers cannot report themselves, so the web server watches them, and sends the alert if they cannot."""
 
-import logging
 import threading
 import time
 from datetime import timedelta
@@ -9,13 +8,11 @@ from django import db
 
 from backoffice.jobs import SILENT_SECONDS
 from backoffice.reminders import remind
-from backoffice.run import Run
+from backoffice.run import Run, survive
 from config_overrides.catalog import REMIND_HOURS
 from retries.deliver import deliver
 from sta_connector.jobs import JOBS
 from sta_connector.watch.machine import watch_jobs
-
-log = logging.getLogger(__name__)
 
 EVERY_SECONDS = 20
 
@@ -36,8 +33,8 @@ def start_watchdog() -> None:
         while True:
             try:
                 look_once()
-            except Exception:
-                log.exception("The workers could not be checked.")
+            except Exception as error:
+                survive(error, "The watch on the workers")
             finally:
                 db.connection.close()
             time.sleep(EVERY_SECONDS)
