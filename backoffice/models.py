@@ -96,14 +96,26 @@ class Preview(models.Model):
     operation = models.TextField()
     by = models.TextField()
     made_at = models.DateTimeField(default=timezone.now)
-    ids = models.JSONField()  # those that it applies to
-    warned = models.JSONField()  # those of them that drew a warning
+    confirmed = models.BooleanField(default=False)
+    count = models.IntegerField()  # of the rows that it applies to
     # Each is a list of counts with their phrases.
     skips = models.JSONField()
     warnings = models.JSONField()
 
     class Meta:
         db_table = "previews"
+        default_permissions = []
+
+
+class PreviewBatch(models.Model):
+    """A preview's rows are kept in batches, so that no step holds them all in memory."""
+
+    preview = models.ForeignKey(Preview, models.CASCADE, related_name="batches")
+    ids = models.JSONField()
+    warned = models.JSONField()  # those of them that drew a warning
+
+    class Meta:
+        db_table = "preview_batches"
         default_permissions = []
 
 

@@ -12,7 +12,7 @@ from django.db.models import Case, Q, QuerySet, Value, When
 from backoffice.outcome import Outcome
 from backoffice.phrases import Phrase, phrase
 
-BATCH = 500
+BATCH = 1000
 
 type Rule = tuple[Q, Phrase]
 
@@ -49,23 +49,27 @@ class Operation[M: models.Model]:
 
 
 def perform[M: models.Model](operation: Operation[M], *, ids: Iterable[Any], by: str, reason: str = "") -> Outcome:
+    return perform_batches(((operation, chunk) for chunk in batched(ids, BATCH, strict=False)), by=by, reason=reason)
+
+
+def perform_batches(batches: Iterable[tuple[Operation[Any], Sequence[Any]]], *, by: str, reason: str) -> Outcome:
     """Short transactions, so that the workers keep going however many rows there are."""
-    outcome, rules = Outcome(), operation.rules(by)
-    for number, chunk in enumerate(batched(ids, BATCH, strict=False)):
+    outcome = Outcome()
+    for number, (operation, ids) in enumerate(batches):
         if number:
             let_others_write()
         with transaction.atomic():
-            operation.lock_first(chunk)
-            locked = operation.model._default_manager.filter(pk__in=chunk).order_by("pk")
+            operation.lock_first(ids)
+            locked = operation.model._default_manager.filter(pk__in=ids).order_by("pk")
             # Locked before they are judged: under PostgreSQL a statement that waited would judge by an older view.
             found = set(locked.select_for_update().values_list("pk", flat=True))
-            rows = []
+            rows, rules = [], operation.rules(by)
             for row in operation.judged(locked, by):
                 if row.skip < 0:
                     rows.append(row)
                 else:
                     outcome.skip(str(row), rules[row.skip][1])
-            for missing in set(map(str, chunk)) - set(map(str, found)):
+            for missing in set(map(str, ids)) - set(map(str, found)):
                 outcome.skip(missing, phrase("not found"))
             if rows:
                 operation.apply(Batch(rows, by, reason, outcome))
@@ -73,6 +77,6 @@ def perform[M: models.Model](operation: Operation[M], *, ids: Iterable[Any], by:
 
 
 def let_others_write() -> None:
-    """Call between batches. SQLite has no queue for its write lock: a waiter only polls for it."""
+    """Call between batches. SQLite has no queue for its write lock: a waiter polls for it, at worst every 0.1 s."""
     if connection.vendor == "sqlite":
-        time.sleep(0.03)
+        time.sleep(0.11)

@@ -59,23 +59,23 @@ def _chosen(pages: ConsoleAdmin[Any], operation: Operation[Any], request: HttpRe
 
 def _form(preview: Preview, data: Any = None) -> forms.Form:
     form = ReasonForm(data)
-    form.fields["reason"].required = len(preview.ids) > 1 or bool(preview.warnings)
+    form.fields["reason"].required = preview.count > 1 or bool(preview.warnings)
     return form
 
 
 def _show(
     pages: ConsoleAdmin[Any], operation: Operation[Any], request: HttpRequest, preview: Preview, form: forms.Form
 ) -> HttpResponse:
-    sample = pages.get_queryset(request).filter(pk__in=preview.ids[:SAMPLE])
+    sample = pages.get_queryset(request).filter(pk__in=previews.first_ids(preview, SAMPLE))
     return draw(
         request,
         "console/confirm.html",
         title=_("Confirm: %(action)s") % {"action": say(operation.label)},
         label=say(operation.label),
         preview=preview,
-        count=len(preview.ids),
+        count=preview.count,
         sample=[(row, url_of(row)) for row in sample],
-        others=max(0, len(preview.ids) - SAMPLE),
+        others=max(0, preview.count - SAMPLE),
         form=form,
         row=request.POST.get("row", ""),
         back=_way_back(pages, request),

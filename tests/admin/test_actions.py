@@ -3,7 +3,7 @@ from django.utils import timezone
 from backoffice import previews
 from backoffice.admin.pages import url_of
 from backoffice.alerts import Trouble, open_alert
-from backoffice.models import Alert, Event
+from backoffice.models import Alert, Event, PreviewBatch
 from backoffice.phrases import phrase
 from outbound.lines import WAITING
 from outbound.models import OutboundFile
@@ -54,10 +54,22 @@ def test_a_preview_is_confirmed_once_and_only_by_its_maker(operator, queue):
 
 
 def test_requeued_files_keep_their_order_across_batches(operator, queue, monkeypatch):
-    monkeypatch.setattr("backoffice.operations.BATCH", 2)
+    monkeypatch.setattr(previews, "BATCH", 2)
     files = [failed(queue(str(number))) for number in range(5)]
     confirm(operator, preview(operator, OutboundFile, "requeue"))
     assert list(WAITING.all()) == files
+
+
+def test_a_preview_adds_up_its_batches_and_leaves_none_behind(operator, queue, monkeypatch):
+    monkeypatch.setattr(previews, "BATCH", 2)
+    queue("skipped 1"), queue("skipped 2")
+    for number in range(3):
+        failed(queue(f"sent {number}"), Cause.INCONSISTENT, protocol=str(number + 1), transmitted_at=timezone.now())
+    shown = preview(operator, OutboundFile, "requeue")
+    assert "This applies to 3 rows. sent 2 sent 1 sent 0" in words(shown)
+    assert "3: reached STA before" in words(shown) and "2: not paused" in words(shown)
+    assert "3 requeued" in words(confirm(operator, shown))
+    assert not PreviewBatch.objects.exists()
 
 
 def test_a_bad_filter_or_too_many_rows_or_none_is_refused(operator, queue, monkeypatch):

@@ -63,7 +63,7 @@ def pages():
 
 
 def everything_stored():
-    quiet = {"Event", "Session", "Preview"}
+    quiet = {"Event", "Session", "Preview", "PreviewBatch"}
     return {m.__name__: list(m.objects.order_by("pk").values()) for m in apps.get_models() if m.__name__ not in quiet}
 
 
