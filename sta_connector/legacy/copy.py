@@ -45,9 +45,7 @@ class Import:
         self._would_hold: set[str] = set()
         for model, reader in TABLES:
             for batch in batches(self.url, model._meta.db_table):
-                with transaction.atomic():
-                    left = list(self._copy(model, reader, batch))
-                yield from self._left(model, left)
+                yield from self._left(model, list(self._copy(model, reader, batch)))
                 let_others_write()
         for batch in batches(self.url, ConfigOverride._meta.db_table):
             yield from self._left(ConfigOverride, list(self._copy_settings(batch)))
@@ -70,12 +68,13 @@ class Import:
                 read[ours.pk] = ours
             except Refusal as refusal:
                 yield convert.text(row, model._meta.pk.name), refusal.why
-        present = set(model._default_manager.filter(pk__in=read).values_list("pk", flat=True))
-        new = [ours for pk, ours in read.items() if pk not in present]
-        if model is OutboundFile:
-            yield from self._drop_taken(new)
-        if not self.dry_run:
-            quick.insert(new)
+        with transaction.atomic():
+            present = set(model._default_manager.filter(pk__in=read).values_list("pk", flat=True))
+            new = [ours for pk, ours in read.items() if pk not in present]
+            if model is OutboundFile:
+                yield from self._drop_taken(new)
+            if not self.dry_run:
+                quick.insert(new)
         self.counts[table, "present"] += len(present)
         self.counts[table, "copied"] += len(new)
 
