@@ -7,6 +7,7 @@ from itertools import batched
 from pathlib import Path
 from typing import Any
 
+from django.conf import settings
 from django.db.models import QuerySet
 
 from backoffice import content
@@ -36,6 +37,18 @@ def sweep(kind: str, rows: QuerySet[Any], *, by: str, dry_run: bool, stop: Calla
         for name in stray:
             with contextlib.suppress(FileNotFoundError):  # another node got there first
                 removed += _age(folder / name, marked=name + MARK in names, by=by, dry_run=dry_run)
+    return removed
+
+
+def sweep_uploads(*, dry_run: bool) -> int:
+    """What a web worker was receiving when it was killed. None of it was ever acknowledged."""
+    removed = 0
+    for path in Path(settings.FILE_UPLOAD_TEMP_DIR).glob("*"):
+        with contextlib.suppress(FileNotFoundError):  # its request has ended
+            if path.is_file() and time.time() - path.stat().st_mtime > GRACE_SECONDS:
+                if not dry_run:
+                    path.unlink()
+                removed += 1
     return removed
 
 

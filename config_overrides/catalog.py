@@ -6,6 +6,7 @@ from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 
 from backoffice.phrases import phrase
+from backoffice.separators import split_list
 from config_overrides.setting import Setting, number, whole
 
 
@@ -16,7 +17,7 @@ def _address(text: str) -> str:
 
 
 def _recipients(text: str) -> str:
-    addresses = text.replace(",", " ").replace(";", " ").split()
+    addresses = split_list(text)
     try:
         for address in addresses:
             validate_email(address)

@@ -42,7 +42,7 @@ def _content_url(file: InboundFile) -> str:
 
 
 def _routes(endpoint: Endpoint, file: InboundFile) -> bool:
-    # Accounts of one institution list the same files, and it is chance which of them a file is filed under.
+    """An account stands for its institution: see `staws.accounts.with_sisters`."""
     return (
         (not endpoint.account or endpoint.account.institution_id == file.account.institution_id)
         and (not endpoint.systems or file.system in endpoint.systems)

@@ -14,6 +14,7 @@ from django.utils import timezone
 from backoffice.events import event, record
 from backoffice.operations import BATCH, let_others_write
 from backoffice.phrases import Phrase, Refusal, phrase
+from backoffice.separators import split_list
 from inbound.mailboxes import scan_again
 from inbound.models import Choice, InboundFile, Status
 from staws.accounts import subject_of
@@ -68,7 +69,7 @@ def choose(
     """Replace the account's choice, and say how many files already listed it has queued."""
     if everything and (systems or file_types):
         raise Refusal(phrase("Choose every file, or some systems and types, but not both."))
-    names = sorted({find_type(name).name for text in file_types for name in text.replace(",", " ").split()})
+    names = sorted({find_type(name).name for text in file_types for name in split_list(text)})
     choice = Choice(account=account, everything=everything, systems=clean_systems(systems), file_types=names)
     choice.hand_on_earlier = hand_on_earlier
     covered = Q() if everything else Q(system__in=choice.systems) | Q(file_type__in=names)

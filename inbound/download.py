@@ -106,7 +106,7 @@ class Attempt:
         """One part, or with None the whole file."""
 
         def in_a_slot(_client: Client) -> None:
-            with self.link.slots.hold(self._carry_on) as check_slot:
+            with self.link.slots.hold(self.file.pk, self._carry_on) as check_slot:
                 self.link.call(lambda client: self._keep(client, part, check_slot), check_link=False)
 
         self.link.call(in_a_slot)  # the outer call looks into a failure, once the slot is free for others

@@ -4,7 +4,8 @@ from django_filters import CharFilter, FilterSet
 
 from backoffice.filters import ChoicesFilter, DayFilter, YesNoFilter, fold
 from inbound.models import InboundFile, Status
-from staws.filters import AccountFilter, SystemFilter, TypeFilter
+from staws.accounts import find_account, with_sisters
+from staws.filters import SystemFilter, TypeFilter
 from staws.parties import parse_protocol
 
 type Files = QuerySet[InboundFile]
@@ -15,7 +16,7 @@ class InboundFilter(FilterSet):  # type: ignore[misc]
     status = ChoicesFilter(label=_("Status"), choices=Status.choices)
     type = TypeFilter()
     system = SystemFilter("system")
-    account = AccountFilter()
+    account = CharFilter(label=_("Account"), method="of_institution")
     since = DayFilter("available_at", "gte", label=_("Available from"))
     until = DayFilter("available_at", "lte", label=_("Available until"))
     dismissed = YesNoFilter(Q(dismissed=True), label=_("Dismissed"))
@@ -27,3 +28,6 @@ class InboundFilter(FilterSet):  # type: ignore[misc]
         if protocol := parse_protocol(text):
             exact |= Q(protocol=protocol) | Q(origin=protocol)
         return files.filter(exact if files.filter(exact).exists() else Q(name_key__contains=fold(text)))
+
+    def of_institution(self, files: Files, _name: str, text: str) -> Files:
+        return files.filter(account__in=with_sisters(find_account(text)))

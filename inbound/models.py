@@ -141,7 +141,9 @@ class InboundFile(Leased):
             models.Index(fields=["checksum"], name="inbound_files_checksum"),
             models.Index(fields=["name_key"], name="inbound_files_name"),
             models.Index(fields=["describe_at"], name="inbound_files_describe", condition=Q(describe_at__isnull=False)),
-            models.Index(fields=["download_at"], name="inbound_files_download", condition=Q(download_at__isnull=False)),
+            models.Index(
+                fields=["account", "download_at"], name="inbound_files_download", condition=Q(download_at__isnull=False)
+            ),
             models.Index(fields=["lease_expires_at"], name="inbound_files_leased", condition=HAS_LEASE),
         ]
         constraints = [models.CheckConstraint(condition=Q(status__in=Status.values), name="inbound_files_known_status")]

@@ -30,7 +30,7 @@ def _report(batch: Batch[InboundFile], files: list[InboundFile], kind: str, did:
 
 
 def _fetch(batch: Batch[InboundFile]) -> None:
-    _rows(batch).filter(status=Status.QUEUED).update(download_at=timezone.now())
+    _rows(batch).filter(status=Status.QUEUED).update(download_at=timezone.now(), hand_on=True)
     queue(_rows(batch).exclude(status=Status.QUEUED), hand_on=True, dismissed=False)
     _report(batch, batch.rows, "inbound.queued", phrase("queued for download"))
 

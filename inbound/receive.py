@@ -1,9 +1,10 @@
 """The receive job: list, name and download."""
 
+from datetime import datetime
 from functools import partial
 
 from django.db import transaction
-from django.db.models import F
+from django.db.models import OuterRef, QuerySet, Subquery
 from django.utils import timezone
 
 from backoffice import quick
@@ -15,10 +16,23 @@ from inbound.download import attempt_failed, download
 from inbound.models import InboundFile, Status
 from inbound.name import Namer
 from staws.link import Links
+from staws.models import Account
 
-MAX_FILES = 48
+MAX_FILES = 192
 
-_any_due = quick.any_due(InboundFile, "download_at")
+
+def _due(now: datetime) -> QuerySet[InboundFile]:
+    return InboundFile.objects.filter(download_at__lte=now, describe_at=None).order_by("download_at")
+
+
+_accounts_with_work = quick.prepared(
+    lambda: (
+        Account.objects.alias(oldest=Subquery(_due(quick.NOW).filter(account=OuterRef("pk")).values("download_at")[:1]))
+        .filter(oldest__isnull=False)
+        .order_by("oldest")
+        .values_list("pk")
+    )
+)
 
 
 class Downloader:
@@ -29,26 +43,21 @@ class Downloader:
         self._leases = Leases(links.run, InboundFile.objects.all(), LEASE_SECONDS)
 
     def start_due(self) -> None:
-        working = len(self._leases.working)
-        # Enough to keep every slot busy while others verify and commit, and claimed by the handful.
-        most = min(MAX_FILES, 3 * MAX_TRANSFERS())
-        if working > most * 2 / 3 or not _any_due() or not (ready := self._links.ready()):
-            return
-        # The account is written as a sum so that the planner takes the small index on download_at.
-        due = InboundFile.objects.alias(owner=F("account_id") + 0).filter(
-            download_at__lte=timezone.now(), describe_at=None, suspect=self._alone
-        )
-        with transaction.atomic():
-            files = self._leases.take(
-                due.filter(owner__in=ready).order_by("download_at"),
-                1 if self._alone else most - working,
-                status=Status.DOWNLOADING,
-                download_at=None,
-            )
-        for file in files:
-            link = ready[file.account_id]
-            file.account = link.account
-            self._leases.start(file, partial(download, run=self._links.run, link=link, alone=self._alone))
+        for (pk,) in _accounts_with_work():
+            if (link := self._links.ready().get(pk)) and (room := self._room(link.account)) > 0:
+                with transaction.atomic():
+                    due = _due(timezone.now()).filter(account=pk, suspect=self._alone)
+                    files = self._leases.take(due, room, status=Status.DOWNLOADING, download_at=None)
+                for file in files:
+                    file.account = link.account
+                    self._leases.start(file, partial(download, run=self._links.run, link=link, alone=self._alone))
+
+    def _room(self, account: Account) -> int:
+        """Enough to keep the institution's slots busy while others verify and commit, and claimed by the handful."""
+        working = self._leases.working.values()
+        theirs = sum(file.account.institution_id == account.institution_id for file in working)
+        wanted = 3 * MAX_TRANSFERS() - theirs if theirs <= 2 * MAX_TRANSFERS() else 0
+        return min(wanted, (1 if self._alone else MAX_FILES) - len(working))
 
 
 def receive(run: Run) -> None:

@@ -26,7 +26,10 @@ from staws.link import Link, Links
 from staws.models import FileType
 from staws.routing import routable_here, sent_from_here
 
+POLICY_SECONDS = 0.5
 MAX_FILES = 48
+# A line in any order adds to its first file only below this, which leaves room for the lines that are idle.
+MAX_FOR_WIDENING = 32
 RECALLED = ~Q(stop_request="") | Q(file_type__in=FileType.objects.exclude(paused_at=None).values("name"))
 
 
@@ -38,6 +41,7 @@ class Dispatcher:
         self._leases = Leases(links.run, OutboundFile.objects.all(), LEASE_SECONDS, recall=RECALLED)
         self._served: dict[int, float] = defaultdict(float)
         self._policies: dict[str, FileType] = {}
+        self._barren: set[int] = set()  # lines in any order that had no file free to go, and may be slow to search
         self._policies_until = 0.0
         self._tickets = 0
 
@@ -53,11 +57,13 @@ class Dispatcher:
         if room <= 0 or not (heads := lines.heads()) or not (ready := self._links.ready()):
             return
         if time.monotonic() > self._policies_until:
-            self._policies, self._policies_until = FileType.objects.in_bulk(), time.monotonic() + 0.5
+            self._policies, self._policies_until = FileType.objects.in_bulk(), time.monotonic() + POLICY_SECONDS
+            self._barren.clear()
         heads = [
             head
             for head in heads
-            if self._open(policy := self._policy(head)) and not (policy.ordered and head.file_id in ours)
+            if self._open(policy := self._policy(head))
+            and not (head.file_id in ours if policy.ordered else head.line_id in self._barren)
         ]
         # The line that has waited longest goes first, so that a backlog in some never starves another.
         heads.sort(key=lambda head: self._served[head.line_id])
@@ -90,12 +96,23 @@ class Dispatcher:
                 first = rows.get(head.file_id)
                 files = [first] if first and first.ticket == head.ticket else []
             else:
-                # Twice the slots, since half of a small file's time goes on its protocol, which needs none.
-                width = 2 * MAX_TRANSFERS() + 2 - busy[head.line_id]
-                files = list(lines.free_to_go(turn).filter(account__in=ready, suspect=self._alone)[: max(width, 0)])
-                if files and by_hand.check_due(files[0], turn, ready[files[0].account_id or 0].account):
-                    files = [] if busy[head.line_id] else files[:1]
-            yield from ((file, turn) for file in files if self._may_go(file, turn, ready))
+                files = self._free_files(turn, ready, busy)
+            going = [file for file in files if self._may_go(file, turn, ready)]
+            busy[head.line_id] += len(going)
+            yield from ((file, turn) for file in going)
+
+    def _free_files(self, turn: Turn, ready: Mapping[int, Link], busy: Counter[int | None]) -> list[OutboundFile]:
+        working = busy[turn.line.pk]
+        # Twice the slots, since half of a small file's time goes on its protocol, which needs none.
+        width = min(2 * MAX_TRANSFERS() + 2 - working, max(MAX_FOR_WIDENING - busy.total(), 0 if working else 1))
+        if width <= 0:
+            return []
+        files = list(lines.free_to_go(turn).filter(account__in=ready, suspect=self._alone)[:width])
+        if not files:
+            self._barren.add(turn.line.pk)
+        elif by_hand.check_due(files[0], turn, ready[files[0].account_id or 0].account):
+            return [] if working else files[:1]
+        return files
 
     def _may_go(self, file: OutboundFile, turn: Turn, ready: Mapping[int, Link]) -> bool:
         if file.status != Status.PENDING or file.stop_request or file.suspect != self._alone:

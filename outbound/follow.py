@@ -170,7 +170,10 @@ def _apply_to_file(file: OutboundFile, described: Described, final_state: int | 
         words = phrase(
             "Protocol {protocol} of {name} cannot be followed. {why}", protocol=file.protocol, name=file, why=why
         )
-        open_alert(UNKNOWN, file.pk, Trouble(words, page(file)))
+        # STA may never own it, so this alert also closes when someone acknowledges it.
+        told = Alert.objects.filter(kind=UNKNOWN, subject=file.pk, message__contains=file.protocol)
+        if not unknown and not told.exclude(acknowledged_at=None).exists():
+            open_alert(UNKNOWN, file.pk, Trouble(words, page(file)), one_off=True)
     if file.attached_protocol:
         check_attached(file, described, final_state)
     elif not file.protocol_open and file.protocol not in described.files:

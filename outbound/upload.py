@@ -158,7 +158,7 @@ class Attempt:
 
     def _send_part(self, part: range) -> None:
         file = self.file
-        with self.link.slots.hold(self._carry_on) as check_slot:
+        with self.link.slots.hold(file.pk, self._carry_on) as check_slot:
 
             def chunks() -> Iterator[bytes]:
                 for chunk in self._read(part):

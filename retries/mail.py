@@ -14,6 +14,7 @@ from backoffice.models import Alert, Event
 from backoffice.phrases import Phrase, phrase
 from backoffice.reminders import still_open
 from backoffice.run import in_job_thread
+from backoffice.separators import split_list
 from backoffice.wording import brasilia, say
 from config_overrides.catalog import ALERT_LANGUAGE, ALERT_RECIPIENTS, GATHER_SECONDS, PUBLIC_URL
 from retries.announce import ALERT_EVENTS, attempts_allowed
@@ -65,7 +66,7 @@ def _open_alert(named: dict[str, str]) -> Alert | None:
 
 
 def send_mail(item: RetryItem) -> Phrase:
-    if not (recipients := ALERT_RECIPIENTS().replace(",", " ").split()):
+    if not (recipients := split_list(ALERT_RECIPIENTS())):
         raise Undelivered(phrase("Nobody is named in alerts.recipients."), for_good=True)
     if not settings.MAILERS:
         raise Undelivered(phrase("This node has no mail server. Set EMAIL_URL."))

@@ -75,7 +75,7 @@ class Attempt(models.Model):
         db_table = "retry_attempts"
         verbose_name = _("attempt")
         verbose_name_plural = _("attempts")
-        default_permissions = ["view"]
+        default_permissions = []
 
 
 class Topic(models.TextChoices):

@@ -2,8 +2,6 @@ from typing import Any
 
 from django.apps import AppConfig, apps
 from django.contrib.admin import apps as admin_apps
-from django.db import connection
-from django.db.migrations.executor import MigrationExecutor
 from django.db.models.signals import post_migrate
 
 
@@ -28,13 +26,13 @@ class StaConnectorConfig(AppConfig):
 def _set_up(**kwargs: Any) -> None:
     """`migrate` is all the set-up that a database needs."""
     from backoffice.jobs import install_schedules
+    from backoffice.schema import lacks_migrations
     from sta_connector.jobs import JOBS
     from sta_connector.key_check import remember_keys
     from sta_connector.roles import install_roles
     from staws.file_types import add_known_types
 
-    executor = MigrationExecutor(connection)
-    if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+    if lacks_migrations():
         return  # only part of the way
     remember_keys()
     add_known_types()

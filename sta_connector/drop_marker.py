@@ -6,6 +6,7 @@ from typing import Any
 
 from backoffice.filters import fold
 from backoffice.phrases import Refusal, phrase
+from backoffice.separators import split_list
 
 MAX_BYTES = 16 * 1024
 TEXTS = {"account", "period", "note"}
@@ -36,7 +37,7 @@ def read_marker(marker: Path) -> dict[str, Any]:
             known = ", ".join(sorted(OPTIONS))
             raise Refusal(phrase("Its marker has the line “{line}”. The options are: {known}.", line=line, known=known))
         if name == "to":
-            terms.setdefault("recipients", []).extend(value.replace(",", " ").replace(";", " ").split())
+            terms.setdefault("recipients", []).extend(split_list(value))
             continue
         given = ANSWERS[fold(value)] if name in SWITCHES else value
         if terms.setdefault(SWITCHES.get(name, name), given) != given:

@@ -13,7 +13,7 @@ from django.utils import timezone
 from backoffice.events import event, record
 from backoffice.operations import BATCH, let_others_write
 from backoffice.phrases import phrase
-from backoffice.sweep import sweep
+from backoffice.sweep import sweep, sweep_uploads
 from config_overrides.catalog import RETENTION_DAYS
 from inbound import models as inbound
 from inbound import tidy as received
@@ -61,6 +61,7 @@ def prune(*, by: str, dry_run: bool = False, stop: Callable[[], bool] = lambda: 
     counts["stray contents"] = sum(
         sweep(kind, rows, by=by, dry_run=dry_run, stop=stop) for kind, rows in STORES.items()
     )
+    counts["broken uploads"] = sweep_uploads(dry_run=dry_run)
     if counts.total() and not dry_run:
         words = phrase("Retention removed {count} items.", count=counts.total())
         record(event("retention.pruned", "retention", words, by=by, data=dict(counts)))

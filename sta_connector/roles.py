@@ -13,7 +13,6 @@ SEE = [
     "outbound.view_*",
     "inbound.view_*",
     "retries.view_retryitem",
-    "retries.view_attempt",
     "staws.view_*",
     "config_overrides.view_*",
     "backoffice.view_*",

@@ -9,6 +9,7 @@ from django.http.request import split_domain_port
 from django.utils.csp import CSP
 
 from backoffice.content import make_folder
+from backoffice.separators import split_list
 from sta_connector.keys import kept
 from sta_connector.variables import choice, database, env, load_env_file, mailers, networks, origin, parsed, text, words
 from staws.environments import ADDRESSES, check_address
@@ -44,7 +45,7 @@ try:
     _keys = text("STA_ENCRYPTION_KEYS") or kept(
         STA_DATA_DIR / "keys/encryption", lambda: Fernet.generate_key().decode()
     )
-    STA_ENCRYPTION_KEYS: list[str] = _keys.replace(",", " ").split()
+    STA_ENCRYPTION_KEYS: list[str] = split_list(_keys)
     for _key in STA_ENCRYPTION_KEYS:
         Fernet(_key)
 except OSError as error:

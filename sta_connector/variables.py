@@ -1,6 +1,7 @@
 """Read the environment and `.env`. The settings call this. No message quotes a value, which may be a secret."""
 
 import io
+import os
 import re
 import warnings
 from collections.abc import Callable
@@ -12,19 +13,18 @@ from urllib.parse import SplitResult, urlsplit
 import environ
 from django.core.exceptions import ImproperlyConfigured
 
+from backoffice.separators import split_list
+
 env = environ.Env()
+_ASSIGNMENT = re.compile(r"""(?:export\s+)?(\w+)\s*=(\s*"(?:\\.|[^"\\])*"|\s*'[^']*'|.*?)(?:\s+#.*)?""", re.ASCII)
 
 
 def text(name: str, default: str = "") -> str:
-    return str(env.str(name, "")).strip() or default
+    return os.environ.get(name, "").strip() or default  # django-environ would read `$secret` as a reference
 
 
 def words(name: str) -> list[str]:
-    return _split(text(name))
-
-
-def _split(value: str) -> list[str]:
-    return value.replace(",", " ").replace(";", " ").split()
+    return split_list(text(name))
 
 
 def choice(name: str, *choices: str) -> str:
@@ -43,7 +43,7 @@ def parsed[T](name: str, parse: Callable[[str], T], example: str) -> T | None:
 
 
 def networks(value: str) -> list[IPv4Network | IPv6Network]:
-    return [ip_network(each) for each in _split(value)]
+    return [ip_network(each) for each in split_list(value)]
 
 
 def origin(url: str) -> SplitResult:
@@ -68,8 +68,8 @@ def load_env_file() -> None:
     # django-environ would skip a line with stray spaces, and log it with its secret.
     tidy = []
     for number, line in enumerate(map(str.strip, lines), 1):
-        if found := re.fullmatch(r"(?:export\s+)?(\w+)\s*=\s*(.*?)(?:\s+#[^\"']*)?", line, re.ASCII):
-            tidy.append(f"{found[1]}={found[2]}")
+        if found := _ASSIGNMENT.fullmatch(line):
+            tidy.append(f"{found[1]}={found[2].strip()}")
         elif line and not line.startswith("#"):
             raise ImproperlyConfigured(f"Line {number} of {path} is not NAME=value.")
     env.read_env(io.StringIO("\n".join(tidy)))

@@ -25,6 +25,11 @@ UNPROVED = {"encrypted_next_password": ""} | dict.fromkeys(
 )
 
 
+def with_sisters(*accounts: Account) -> list[Account]:
+    """Accounts of one institution list the same inbound files, and it is chance which a file is filed under."""
+    return list(Account.objects.filter(institution__in={account.institution_id for account in accounts}))
+
+
 def subject_of(target: Account | FileType) -> str:
     return f"{target._meta.model_name}:{target.name}"
 

@@ -102,14 +102,17 @@ def halt(account: Account, why: Phrase) -> None:
         open_alert(HALTED, account.name, Trouble(words, _page(account)))
 
 
-def request_failed(account: Account, error: StaError) -> bool:
-    """After a failure of the link, of the login or of a probe. Whether it is the login that STA refuses."""
-    # If STA refuses even its own connectivity test, it is the login that it refuses.
-    if refused := error.failure in {Failure.LOGIN, Failure.FILE}:
+def refuses_login(error: StaError) -> bool:
+    """If STA refuses even its own connectivity test, it is the login that it refuses."""
+    return error.failure in {Failure.LOGIN, Failure.FILE}
+
+
+def request_failed(account: Account, error: StaError) -> None:
+    """After a failure of the link, of the login or of a probe."""
+    if refuses_login(error):
         halt(account, error.why)
     else:
         out_of_reach(account, error.why, throttled=error.failure is Failure.LINK and error.status > 0)
-    return refused
 
 
 def watch_outages() -> None:

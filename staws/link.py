@@ -112,9 +112,10 @@ class Link:
             self._stop(error)
 
     def _stop(self, error: StaError) -> None:
-        self.ready = False
-        if health.request_failed(self.account, error):
+        if health.refuses_login(error):  # noted here first, since the database may be away
             self.refusal = error.why
+        self.ready = False
+        health.request_failed(self.account, error)
         self._links.refresh(force=True)
         raise Interrupted from error
 

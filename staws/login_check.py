@@ -7,7 +7,7 @@ from backoffice.events import event, record
 from backoffice.phrases import Refusal, phrase
 from staws import budget, health
 from staws.accounts import connect, subject_of
-from staws.client import Failure, StaError
+from staws.client import StaError
 from staws.models import Account
 
 
@@ -31,10 +31,7 @@ def check_login(*, account: Account, by: str) -> datetime | None:
         try:
             sta_time = client.probe()
         except StaError as error:
-            if error.failure in {Failure.LOGIN, Failure.FILE}:
-                health.halt(account, error.why)
-            else:
-                health.out_of_reach(account, error.why, throttled=error.failure is Failure.LINK and error.status > 0)
+            health.request_failed(account, error)
             raise
     health.proved(account)
     return sta_time

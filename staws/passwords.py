@@ -74,6 +74,8 @@ def rotate(*, account: Account, by: str, password: str | None = None) -> None:
     """Raises a Refusal that says whether the old password stands, or the workers will finish the change."""
     if account.halted_at or account.encrypted_next_password:
         raise _busy(account)
+    if account.paused_at:
+        raise Refusal(phrase("A paused account makes no request. Resume it first."))
     try:
         days_left(account)  # a service that cannot be reached would leave the account held for as long
     except StaError as error:

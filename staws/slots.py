@@ -1,13 +1,13 @@
 """Transfer slots of an institution, shared by all nodes, jobs and accounts.
 
-A run leases its fair share from the database, and passes those slots among its own threads first come, first
-served. So a part costs no query, and a file that holds several slots yields one to any waiter.
+A run leases its fair share from the database, and passes those slots among its own threads, first to the file that
+holds fewest. So a part costs no query, and a file that holds several slots yields one to any waiter.
 """
 
 import threading
 import time
 import uuid
-from collections import deque
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
@@ -43,26 +43,29 @@ def held_by_institution() -> dict[str, int]:
 
 class _Turn(threading.Event):
     era = 0  # in which it was given its slot
+    file_id = ""
 
 
 class Slots:
     def __init__(self, run: Run, institution: str) -> None:
         self._institution, self._holder = institution, uuid.uuid4().hex
         self._lock = threading.Lock()
-        self._waiters: deque[_Turn] = deque()
-        self._capacity = self._in_use = self._peak = self._asked = 0
+        self._waiters: list[_Turn] = []
+        self._held = Counter[str]()  # by file
+        self._capacity = self._peak = self._asked = 0
         self._valid_until = 0.0
         self._era = 0  # a lapse starts a new one, and voids the slots of the old
         run.every(REBALANCE_SECONDS, self._rebalance)
         run.at_end(SlotShare.objects.filter(pk=self._holder).delete)
 
     @contextmanager
-    def hold(self, carry_on: Callable[[], None]) -> Iterator[Callable[[], None]]:
+    def hold(self, file_id: str, carry_on: Callable[[], None]) -> Iterator[Callable[[], None]]:
         """Wait for a slot, for as long as `carry_on` does not raise. Call what it gives before each chunk."""
         turn = _Turn()
+        turn.file_id = file_id
         with self._lock:
             self._waiters.append(turn)
-            self._peak = max(self._peak, self._in_use + len(self._waiters))
+            self._peak = max(self._peak, self._held.total() + len(self._waiters))
             self._admit()
         try:
             if self._wants_more():
@@ -80,7 +83,7 @@ class Slots:
         finally:
             with self._lock:
                 if turn.is_set():
-                    self._in_use -= 1
+                    self._held -= Counter([file_id])
                 else:
                     self._waiters.remove(turn)
                 self._admit()
@@ -88,9 +91,10 @@ class Slots:
     def _admit(self) -> None:
         if time.monotonic() > self._valid_until:
             return
-        while self._waiters and self._in_use < self._capacity:
-            self._in_use += 1
-            turn = self._waiters.popleft()
+        while self._waiters and self._held.total() < self._capacity:
+            turn = min(self._waiters, key=lambda each: self._held[each.file_id])
+            self._waiters.remove(turn)
+            self._held[turn.file_id] += 1
             turn.era = self._era
             turn.set()
 
@@ -105,7 +109,7 @@ class Slots:
     def _rebalance(self) -> None:
         started, limit, seconds = time.monotonic(), MAX_TRANSFERS(), LEASE_SECONDS()
         with self._lock:
-            wanted, self._peak = min(self._peak, limit), self._in_use + len(self._waiters)
+            wanted, self._peak = min(self._peak, limit), self._held.total() + len(self._waiters)
         if not wanted and not self._asked:
             return
         with transaction.atomic():
@@ -130,8 +134,8 @@ class Slots:
         granted = max(0, min(fair, limit - sum(share.held for share in order if share is not mine)))
         with self._lock:  # shrink before the database says so; grow only after it commits
             self._capacity = min(self._capacity, granted)
-            mine.held = max(granted, self._in_use)
-        if not wanted:
+            mine.held = max(granted, self._held.total())
+        if not wanted and not mine.held:  # threads may have been admitted while this waited for the lock
             SlotShare.objects.filter(pk=self._holder).delete()
             return 0
         if mine.held:

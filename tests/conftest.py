@@ -7,11 +7,14 @@ import hypothesis
 import pytest
 from django.core.management import call_command
 
+from backoffice.run import Run
 from config_overrides.overrides import change
 from config_overrides.setting import forget_cached
 from outbound.intake import Source
 from outbound.submit import Submission, submit
+from staws import health
 from staws.accounts import add_account
+from staws.link import Links
 from staws.simulator import Options, Simulator
 from tests.rig.postgres import new_database
 from tests.rig.site import PASSWORD, USER, Site
@@ -119,3 +122,12 @@ def site(tmp_path, sim):
     server = os.environ.get("TEST_DATABASE_URL")
     with Site(tmp_path / "site", sim.url, new_database(server) if server else "") as installation:
         yield installation.set_up()
+
+
+@pytest.fixture
+def claims(account, monkeypatch):
+    """Links on which work is claimed and never ends, as with files that are very large."""
+    health.proved(account)
+    run = Run(seconds=60)
+    monkeypatch.setattr(run, "spawn", lambda work, then: None)
+    return Links(run)

@@ -1,13 +1,13 @@
 """Pages that start at a row's key, so that the last costs what the first does and new rows shift none."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from django.core import signing
-from django.db.models import Model, Q, QuerySet
+from django.db.models import Model, QuerySet
 
-from backoffice.ordering import by_choice, first
+from backoffice.ordering import by_choice, first, order_of, past
 from backoffice.phrases import Refusal, phrase
 
 PAGE = 50
@@ -31,7 +31,7 @@ def page[M: Model](rows: QuerySet[M], *, after: str = "", before: str = "") -> P
     onward = rows.order_by(*flipped(rows)) if before else rows
     if start := before or after:
         try:
-            onward = _past(onward, signing.loads(start, salt=rows.model._meta.label))
+            onward = past(onward, signing.loads(start, salt=rows.model._meta.label))
         except signing.BadSignature:
             raise Refusal(phrase("That is not a page of this list.")) from None
     found = first(onward, PAGE + 1)
@@ -59,25 +59,12 @@ def batches[M: Model](rows: QuerySet[M], size: int = 2000) -> Iterator[list[M]]:
     rest = rows
     while batch := first(rest, size):
         yield batch
-        rest = _past(rows, _key(rows, batch[-1]))
+        rest = past(rows, _key(rows, batch[-1]))
 
 
 def flipped(rows: QuerySet[Any]) -> list[str]:
-    return [name[1:] if name.startswith("-") else f"-{name}" for name in _order(rows)]
-
-
-def _order(rows: QuerySet[Any]) -> list[str]:
-    return list(map(str, rows.query.order_by))
+    return [name[1:] if name.startswith("-") else f"-{name}" for name in order_of(rows)]
 
 
 def _key[M: Model](rows: QuerySet[M], row: M) -> list[object]:
-    return [getattr(row, name.lstrip("-")) for name in _order(rows)]
-
-
-def _past[M: Model](rows: QuerySet[M], key: Sequence[object]) -> QuerySet[M]:
-    beyond = [
-        (f"{name[1:]}__lt" if name.startswith("-") else f"{name}__gt", value)
-        for name, value in zip(_order(rows), key, strict=True)
-    ]
-    # The first condition is implied by the second, but it is the one that an index can seek to.
-    return rows.filter(Q((f"{beyond[0][0]}e", key[0])), Q(*beyond, _connector=Q.OR))
+    return [getattr(row, name.lstrip("-")) for name in order_of(rows)]

@@ -13,6 +13,7 @@ from django.utils.translation import gettext_lazy as _
 
 from backoffice.admin.pages import draw, url_of, who
 from backoffice.phrases import MAX_TEXT, Refusal
+from backoffice.separators import split_list
 from backoffice.wording import say
 
 
@@ -22,6 +23,14 @@ class ReasonForm(forms.Form):
     )
 
 
+class WhyForm(ReasonForm):
+    """The reason is required."""
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        self.fields["reason"].required = True
+
+
 class WordsField(forms.CharField):
     """Several codes or names, as people list them."""
 
@@ -29,7 +38,7 @@ class WordsField(forms.CharField):
         return ", ".join(value) if isinstance(value, list) else value
 
     def clean(self, value: Any) -> list[str]:
-        return str(super().clean(value)).replace(",", " ").replace(";", " ").split()
+        return split_list(super().clean(value))
 
 
 @dataclass(frozen=True)

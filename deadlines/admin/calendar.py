@@ -18,11 +18,11 @@ from django.utils.translation import gettext_lazy as _
 from backoffice.admin.console import ConsoleAdmin
 from backoffice.admin.lists import terms
 from backoffice.admin.pages import Button, Notice, draw, may_view, url_of
-from backoffice.admin.tasks import Done, ReasonForm, Task
+from backoffice.admin.tasks import Done, ReasonForm, Task, WhyForm
 from backoffice.phrases import Refusal
 from backoffice.wording import badge, link, say
 from deadlines import watch
-from deadlines.admin.files import ASSIGN, WhyForm
+from deadlines.admin.files import ASSIGN
 from deadlines.admin.tables import TONES, files_panel, label, rows, tone
 from deadlines.assign import enter_protocols
 from deadlines.days import Calendar, month_start

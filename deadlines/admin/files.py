@@ -8,7 +8,7 @@ from django.utils.translation import ngettext
 
 from backoffice.admin.columns import Column
 from backoffice.admin.pages import url_of
-from backoffice.admin.tasks import Done, ReasonForm, Task
+from backoffice.admin.tasks import Done, Task, WhyForm
 from backoffice.wording import link
 from deadlines.assign import reassign
 from deadlines.models import Deadline, Occurrence
@@ -18,14 +18,6 @@ from outbound.admin.upload import period_suggesters
 from outbound.models import OutboundFile
 
 ASSIGN = "deadlines.assign_occurrence"
-
-
-class WhyForm(ReasonForm):
-    """The reason is required."""
-
-    def __init__(self, *args: Any, **options: Any) -> None:
-        super().__init__(*args, **options)
-        self.fields["reason"].required = True
 
 
 class PeriodForm(WhyForm):

@@ -12,9 +12,8 @@ from django.utils.translation import gettext_lazy as _
 
 from backoffice.admin.console import ConsoleAdmin
 from backoffice.admin.pages import draw
-from backoffice.admin.tasks import Done, Task
+from backoffice.admin.tasks import Done, Task, WhyForm
 from backoffice.filters import DayField
-from deadlines.admin.files import WhyForm
 from deadlines.days import Calendar, national_holidays
 from deadlines.models import SpecialDay
 from deadlines.rules import set_day

@@ -13,9 +13,8 @@ from django.utils.translation import gettext_lazy as _
 
 from backoffice.admin.console import ConsoleAdmin
 from backoffice.admin.pages import Button, url_of
-from backoffice.admin.tasks import Done, Task
+from backoffice.admin.tasks import Done, Task, WhyForm
 from backoffice.wording import badge, say
-from deadlines.admin.files import WhyForm
 from deadlines.admin.rule_form import rule_page
 from deadlines.admin.tables import files_panel, rows
 from deadlines.models import Deadline, Occurrence

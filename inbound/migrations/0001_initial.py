@@ -180,7 +180,7 @@ class Migration(migrations.Migration):
                     ),
                     models.Index(
                         condition=models.Q(("download_at__isnull", False)),
-                        fields=["download_at"],
+                        fields=["account", "download_at"],
                         name="inbound_files_download",
                     ),
                     models.Index(

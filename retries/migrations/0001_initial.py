@@ -160,7 +160,7 @@ class Migration(migrations.Migration):
                 "verbose_name": "attempt",
                 "verbose_name_plural": "attempts",
                 "db_table": "retry_attempts",
-                "default_permissions": ["view"],
+                "default_permissions": [],
             },
         ),
     ]

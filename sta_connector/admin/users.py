@@ -1,15 +1,13 @@
-"""People and their roles. Nobody is renamed or deleted, since the trail and the second-person rule go by name."""
+"""The pages for people and their roles."""
 
 from typing import Any
 
 import django.contrib.auth.admin  # noqa: F401 (registers what is replaced below)
 from django import forms
 from django.contrib import admin
-from django.contrib.auth import password_validation
 from django.contrib.auth.forms import UsernameField
 from django.contrib.auth.models import Group, User
 from django.contrib.auth.validators import UnicodeUsernameValidator
-from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils.translation import gettext
@@ -17,13 +15,12 @@ from django.utils.translation import gettext_lazy as _
 
 from backoffice.admin.console import ConsoleAdmin
 from backoffice.admin.tasks import Done, ReasonForm, Task
-from backoffice.events import event, record
-from backoffice.phrases import Phrase, Refusal, phrase, verbatim
-from backoffice.wording import badge, labels
+from backoffice.wording import badge
 from sta_connector.logins.codes import device_of, reset_two_step
 from sta_connector.logins.lockout import is_held_back, is_locked, unlock
 from sta_connector.logins.trail import subject_of
-from sta_connector.roles import ADMINISTRATOR, ROLES
+from sta_connector.logins.users import access_of, add_user, reset_password, set_access
+from sta_connector.roles import ROLES
 
 admin.site.unregister([User, Group])
 
@@ -55,63 +52,17 @@ class NewUserForm(PasswordForm, RolesForm):
     field_order = ["username", "password", "email", "roles"]
 
 
-def _give_password(user: User, password: str) -> None:
-    try:
-        password_validation.validate_password(password, user)
-    except forms.ValidationError as error:
-        raise Refusal(verbatim(" ".join(error.messages))) from None
-    user.set_password(password)
+def _add(**fields: Any) -> Done:
+    return Done(gettext("The user was added."), add_user(**fields))
 
 
-def _add(*, username: str, password: str, email: str, roles: list[str], by: str, reason: str) -> Done:
-    user = User(username=username, email=email, is_staff=True)
-    _give_password(user, password)
-    with transaction.atomic():
-        if User.objects.filter(username__iexact=username).exists():
-            raise Refusal(phrase("A user named {name} exists already.", name=username))
-        user.save()
-        user.groups.set(Group.objects.filter(name__in=roles))
-        words = phrase("User {name} was added. Roles: {roles}.", name=user, roles=_named(roles))
-        record(event("user.added", subject_of(user), words, by=by, reason=reason))
-    return Done(gettext("The user was added."), user)
-
-
-def _named(roles: list[str]) -> Phrase:
-    return labels(ROLES[role].label for role in roles)
-
-
-def _access(user: User) -> dict[str, Any]:
-    held = {group.name for group in user.groups.all()} | ({ADMINISTRATOR} if user.is_superuser else set())
-    return {"email": user.email, "roles": [r for r in ROLES if r in held], "active": user.is_active and user.is_staff}
-
-
-@transaction.atomic
-def _set_access(user: User, *, email: str, roles: list[str], active: bool, by: str, reason: str) -> Done:
-    if user.username == by and not (active and ADMINISTRATOR in roles):
-        raise Refusal(phrase("You cannot take away your own access. Ask another administrator."))
-    before = _access(user)
-    user.email, user.is_active, user.is_staff = email, active, True
-    user.is_superuser &= ADMINISTRATOR in roles
-    user.save(update_fields=["email", "is_active", "is_staff", "is_superuser"])
-    user.groups.set(Group.objects.filter(name__in=roles))
-    words = phrase(
-        "The access of {name} was changed. Roles: {roles}; before: {before}. {login}",
-        name=user,
-        roles=_named(roles),
-        before=_named(before["roles"]),
-        login=phrase("They may log in.") if active else phrase("They may not log in."),
-    )
-    data = {"before": before, "after": {"email": email, "roles": roles, "active": active}}
-    record(event("user.changed", subject_of(user), words, by=by, reason=reason, data=data))
+def _set_access(user: User, **fields: Any) -> Done:
+    set_access(user=user, **fields)
     return Done(gettext("The user's access was saved."))
 
 
-def _reset_password(user: User, *, password: str, by: str, reason: str) -> Done:
-    _give_password(user, password)
-    with transaction.atomic():
-        user.save(update_fields=["password"])
-        words = phrase("The password of {name} was reset.", name=user)
-        record(event("user.password", subject_of(user), words, by=by, reason=reason))
+def _reset_password(user: User, **fields: Any) -> Done:
+    reset_password(user=user, **fields)
     return Done(gettext("The password was reset, and the user's sessions have ended."))
 
 
@@ -137,7 +88,7 @@ class UserAdmin(ConsoleAdmin[User]):
             label=_("Change access"),
             permission="auth.change_user",
             form=AccessForm,
-            initial=_access,
+            initial=access_of,
             overwrites=True,
             run=_set_access,
         ),
@@ -164,7 +115,7 @@ class UserAdmin(ConsoleAdmin[User]):
 
     @admin.display(description=_("roles"))
     def description(self, user: User) -> str:
-        return ", ".join(str(ROLES[name].label) for name in _access(user)["roles"])
+        return ", ".join(str(ROLES[name].label) for name in access_of(user)["roles"])
 
     @admin.display(description=_("two-step login"))
     def two_step(self, user: User) -> bool:
@@ -172,7 +123,7 @@ class UserAdmin(ConsoleAdmin[User]):
 
     @admin.display(description=_("state"))
     def badge(self, row: User) -> str:
-        if not _access(row)["active"]:
+        if not access_of(row)["active"]:
             return badge("idle", gettext("No access"))
         return badge("failed", gettext("Locked out")) if is_locked(row) else badge("active", gettext("Active"))
 

@@ -10,8 +10,10 @@ from ninja.security import HttpBearer
 
 from backoffice.filters import fold
 from backoffice.operations import Operation, perform
+from inbound.models import InboundFile
 from sta_connector.api.tokens import find_token
 from sta_connector.models import ApiToken, Scope
+from staws.accounts import with_sisters
 from staws.models import Account
 
 
@@ -33,12 +35,12 @@ class Caller:
         return list(self.token.accounts.all())
 
     def theirs[M: Model](self, rows: QuerySet[M]) -> QuerySet[M]:
-        return rows.filter(account__in=self.accounts)
+        return rows.filter(account__in=with_sisters(*self.accounts) if rows.model is InboundFile else self.accounts)
 
     def get[M: Model](self, rows: QuerySet[M], pk: str) -> M:
         """Another account's file is as absent as one that never was."""
-        row = rows.select_related("account").filter(pk=pk.lower()).first() if pk.isprintable() else None
-        if row is None or getattr(row, "account", None) not in self.accounts:
+        row = self.theirs(rows).select_related("account").filter(pk=pk.lower()).first() if pk.isprintable() else None
+        if row is None:
             raise HttpError(404, "There is no such file in this token's accounts.")
         return row
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from datetime import datetime
 from typing import Any
 
-from django.db.models import Model, Q, QuerySet
+from django.db.models import Model, QuerySet
 from django.http import HttpRequest
 from django.utils.http import urlsafe_base64_decode, urlsafe_base64_encode
 from django_filters import FilterSet
@@ -12,7 +12,7 @@ from ninja import Field, Schema
 from ninja.errors import HttpError
 
 from backoffice.filters import filtered
-from backoffice.ordering import first
+from backoffice.ordering import first, past
 from sta_connector.api.problems import DOCUMENTED
 
 
@@ -45,8 +45,7 @@ def page[M: Model](
     terms = {key: ",".join(values) for key, values in request.GET.lists() if key not in Paging.model_fields}
     rows = filtered(filter_set, terms, rows).prefetch_related("account").order_by(f"-{newest_by}", "-id")
     if paging.cursor:
-        at, pk = _read(paging.cursor)
-        rows = rows.filter(Q(**{f"{newest_by}__lt": at}) | Q(pk__lt=pk), **{f"{newest_by}__lte": at})
+        rows = past(rows, _read(paging.cursor))
     found = first(rows, paging.limit + 1)
     last = found[-2] if len(found) > paging.limit else None
     cursor = last and urlsafe_base64_encode(f"{getattr(last, newest_by).isoformat()} {last.pk}".encode())

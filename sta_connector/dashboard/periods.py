@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import date, datetime, time, timedelta
+from datetime import date, datetime, timedelta
 from functools import partial
 
-from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
+
+from deadlines.days import at, month_start
 
 
 @dataclass(frozen=True)
@@ -18,21 +19,16 @@ class Period:
     whole_days: bool = True
 
 
-def _midnight(day: date) -> datetime:
-    return datetime.combine(day, time.min, timezone.get_default_timezone())
-
-
 def _hours(today: date) -> list[datetime]:
-    return [_midnight(today) + timedelta(hours=number) for number in range(25)]
+    return [at(today) + timedelta(hours=number) for number in range(25)]
 
 
 def _days(count: int, today: date) -> list[datetime]:
-    return [_midnight(today + timedelta(days=number)) for number in range(1 - count, 2)]
+    return [at(today + timedelta(days=number)) for number in range(1 - count, 2)]
 
 
 def _months(today: date) -> list[datetime]:
-    months = (divmod(today.year * 12 + today.month - 1 + number, 12) for number in range(-11, 2))
-    return [_midnight(date(year, month + 1, 1)) for year, month in months]
+    return [at(month_start(today, number)) for number in range(-11, 2)]
 
 
 PERIODS = {

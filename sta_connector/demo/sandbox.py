@@ -28,6 +28,7 @@ def enter_sandbox() -> None:
         "ALERTS_",
         "DELIVERY_",
         "RETENTION_",
+        "PASSWORD_",
         "EMAIL_",
     )
     for name in list(os.environ):

@@ -9,7 +9,6 @@ from django import db
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.core import checks, mail
-from django.db.migrations.executor import MigrationExecutor
 from django.db.models.functions import Now
 from django.utils import timezone
 
@@ -17,6 +16,7 @@ from backoffice import content
 from backoffice.guards import check_guards
 from backoffice.models import new_id
 from backoffice.phrases import Refusal
+from backoffice.schema import lacks_migrations
 from config_overrides.catalog import ALERT_RECIPIENTS, FREE_DISK_MIB, PASSWORD_WARNING_DAYS
 from outbound.models import OutboundFile
 from retries.models import Endpoint, ItemType, Topic
@@ -58,11 +58,6 @@ def _settings() -> Iterator[Finding]:
         yield Finding("settings", f"{problem.id}: {problem.msg}", problem.hint or "See docs/production.md.")
     if not problems:
         yield Finding("settings", f"{settings.STA_ENVIRONMENT}, at {settings.STA_URL}")
-
-
-def lacks_migrations() -> bool:
-    executor = MigrationExecutor(db.connection)
-    return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
 
 
 def _database() -> Finding:

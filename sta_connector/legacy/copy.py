@@ -16,7 +16,8 @@ from backoffice.phrases import Phrase, Refusal, phrase
 from config_overrides.models import ConfigOverride
 from config_overrides.overrides import change, find
 from inbound.models import ProcessedProtocol
-from outbound.models import FormerProtocol, Line, OutboundFile
+from outbound.adopt import held
+from outbound.models import Line, OutboundFile
 from retries.models import RetryItem
 from sta_connector.legacy import rows as convert
 from sta_connector.legacy.source import Row, batches
@@ -87,8 +88,7 @@ class Import:
     def _drop_taken(self, new: list[OutboundFile]) -> Iterator[tuple[str, Phrase]]:
         protocols = [file.protocol for file in new if file.protocol]
         taken = self._would_hold if self.dry_run else set()
-        taken.update(OutboundFile.objects.filter(protocol__in=protocols).values_list("protocol", flat=True))
-        taken.update(FormerProtocol.objects.filter(pk__in=protocols).values_list("pk", flat=True))
+        taken.update(held(protocols))
         for file in new.copy():
             if file.protocol and file.protocol in taken:
                 new.remove(file)

@@ -14,13 +14,14 @@ from backoffice.alerts import Trouble, sync_alerts
 from backoffice.models import Event
 from backoffice.phrases import Phrase, phrase
 from backoffice.reminders import renew
-from backoffice.wording import brasilia
+from backoffice.wording import brasilia, labels
 from config_overrides.catalog import APPROVAL_HOURS, OUTAGE_MINUTES, POLL_SECONDS, VERDICT_HOURS
 from inbound.models import InboundFile, Mailbox
 from inbound.models import Status as InboundStatus
 from outbound.filters import overdue
 from outbound.lines import AWAITING_APPROVAL
 from outbound.models import OutboundFile
+from outbound.statuses import Cause
 from outbound.totals import failure_groups
 from retries.models import Endpoint, ItemType, RetryItem, State
 
@@ -31,15 +32,6 @@ LISTS = {
     "outbound": "admin:outbound_outboundfile_changelist",
     "inbound": "admin:inbound_inboundfile_changelist",
     "retries": "admin:retries_retryitem_changelist",
-}
-FAILURES = {
-    "rejected": phrase("rejected by BCB"),
-    "inconsistent": phrase("wrong hash, size or format at STA"),
-    "cancelled_at_sta": phrase("protocol cancelled at STA"),
-    "refused": phrase("refused by STA"),
-    "attempts": phrase("out of attempts"),
-    "content": phrase("stored content missing or changed"),
-    "discarded": phrase("retry discarded"),
 }
 
 
@@ -63,9 +55,8 @@ def watch_failures() -> None:
             latest[cause] = buried
     troubles = {}
     for cause, count in counts.items():
-        words = phrase(
-            "Failed files, {cause}: {count}.", cause=FAILURES.get(cause, phrase("of another cause")), count=count
-        )
+        named = labels([Cause(cause).label]) if cause in Cause else phrase("No recorded cause")
+        words = phrase("Failed files: {count}. {cause}.", cause=named, count=count)
         if (last := latest.get(cause)) and last.data:
             name, why = last.data["file_name"], Phrase.load(last.words)
             words = phrase("{failures} The latest to fail was {name}. {why}", failures=words, name=name, why=why)

@@ -5,16 +5,10 @@ from typing import Any
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from backoffice.admin.tasks import Done, ReasonForm, Task
+from backoffice.admin.tasks import Done, Task, WhyForm
 from backoffice.wording import brasilia
 from staws import accounts
 from staws.models import Account, FileType
-
-
-class PauseForm(ReasonForm):
-    def __init__(self, *args: Any, **options: Any) -> None:
-        super().__init__(*args, **options)
-        self.fields["reason"].required = True
 
 
 def _pause(target: Account | FileType, *, by: str, reason: str) -> Done:
@@ -33,7 +27,7 @@ def pausing(permission: str, effect: object) -> list[Task[Any]]:
             name="pause",
             label=_("Pause"),
             permission=permission,
-            form=PauseForm,
+            form=WhyForm,
             intro=effect,
             applies=lambda row: not row.paused_at,
             run=_pause,

@@ -59,3 +59,12 @@ def test_logins_are_on_record_but_a_mistyped_password_is_not(client, db):
 def test_changing_ones_password_and_logging_out_look_like_the_other_pages(operator):
     assert 'class="card task"' in operator.get("/admin/password_change/").text
     assert 'class="btn primary" href="/admin/"' in operator.post("/admin/logout/").text
+
+
+def test_djangos_own_user_commands_are_on_record(command, monkeypatch):
+    command("createsuperuser", "--no-input", "--username", "first", "--email", "first@example.com")
+    monkeypatch.setattr("getpass.getpass", lambda prompt: "a long enough password")
+    command("changepassword", "first")
+    assert User.objects.get().check_password("a long enough password")
+    trail = Event.objects.filter(subject="user:first", by__startswith="cli:").order_by("id")
+    assert [each.kind for each in trail] == ["user.added", "user.password"]

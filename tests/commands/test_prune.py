@@ -99,3 +99,13 @@ def test_content_whose_row_returns_is_kept(prune, queue, stored):
     file.save()
     prune()
     assert stored() == {file.pk}
+
+
+def test_what_a_killed_web_worker_was_receiving_goes_after_48_hours(prune, settings, tmp_path):
+    settings.FILE_UPLOAD_TEMP_DIR = tmp_path
+    for hours in (47, 49):
+        (path := tmp_path / f"{hours}.upload").write_bytes(b"content")
+        backdate(path, hours)
+    assert "Would remove 1 broken uploads" in prune("--dry-run")
+    assert "Removed 1 broken uploads" in prune()
+    assert [path.name for path in tmp_path.iterdir()] == ["47.upload"]

@@ -1,5 +1,7 @@
 import os
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 
 import pytest
 from hypothesis import given
@@ -55,12 +57,12 @@ def test_slots_that_others_took_cost_a_large_file_nothing(live, queue, small_par
 
 def test_a_slot_is_void_once_its_share_has_lapsed(account, monkeypatch):
     ours, later = Slots(Run(seconds=1), INSTITUTION), slots.time.monotonic() + 31
-    with ours.hold(lambda: None) as check:
+    with ours.hold("file", lambda: None) as check:
         check()
         monkeypatch.setattr(slots.time, "monotonic", lambda: later)
         with pytest.raises(Interrupted):
             check()
-        with ours.hold(lambda: None) as check_another:
+        with ours.hold("file", lambda: None) as check_another:
             check_another()
             with pytest.raises(Interrupted):
                 check()
@@ -104,3 +106,38 @@ def test_parts_cover_the_file_and_none_is_too_large(size, count):
     parts = cut([range(size)], count)
     assert (total(parts), gaps(size, parts)) == (size, [])
     assert max(map(len, parts)) <= MAX_PART
+
+
+def test_slots_taken_while_a_share_is_being_given_up_still_count(account, monkeypatch):
+    ours, lock = Slots(Run(seconds=1), INSTITUTION), budget.lock
+    with ours.hold("earlier", lambda: None):
+        pass
+    ours._rebalance()
+    with ExitStack() as late:
+
+        def take_one_while_waiting(institution):
+            late.enter_context(ours.hold("late", lambda: None))
+            lock(institution)
+
+        monkeypatch.setattr(budget, "lock", take_one_while_waiting)
+        ours._rebalance()
+        assert slots.held_by_institution() == {INSTITUTION: 1}
+
+
+def test_a_small_file_goes_before_the_queued_parts_of_large_ones(live, configure):
+    configure({"sta.max_transfers": 4})
+    ours, order = Slots(Run(seconds=1), INSTITUTION), []
+
+    def wait_for_one(name):
+        with ours.hold(name, lambda: None):
+            order.append(name)
+
+    with ThreadPoolExecutor() as pool, ExitStack() as others:
+        for _ in range(3):
+            others.enter_context(ours.hold("large", lambda: None))
+        with ours.hold("large", lambda: None):
+            for count, name in enumerate(["large", "large", "small"], 1):
+                pool.submit(wait_for_one, name)
+                wait_until(lambda count=count: len(ours._waiters) == count)
+        wait_until(lambda: len(order) == 3)
+    assert order == ["small", "large", "large"]

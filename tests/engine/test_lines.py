@@ -1,7 +1,9 @@
 import pytest
 
 from outbound.approve import APPROVE
+from outbound.dispatch import Dispatcher
 from outbound.intake import Source
+from outbound.models import OutboundFile
 from outbound.requeue import REQUEUE
 from outbound.statuses import Status
 from outbound.stop import PAUSE
@@ -101,3 +103,17 @@ def test_a_part_requeued_before_any_worker_looked_still_goes_first(live, filing)
     with Workers("upload"):
         reaches(filing[-1], Status.UPLOADED)
     assert names(live) == ["part1", "part2", "part10"]
+
+
+def test_lines_in_any_order_leave_room_for_an_idle_one(account, queue, policy, claims):
+    for name in ("ACOS010", "ACOS016", "ASCR340"):
+        policy(name, ordered=False)
+        for _ in range(20):
+            queue(file_type=name)
+    dispatcher = Dispatcher(claims)
+    dispatcher.start_due()
+    dispatcher.start_due()
+    newcomer = queue(file_type="ALIM261")
+    dispatcher.start_due()
+    going = OutboundFile.objects.filter(status=Status.UPLOADING)
+    assert newcomer in going and going.values("line").distinct().count() == 4

@@ -3,12 +3,16 @@
 from datetime import timedelta
 
 import pytest
+from django.db import OperationalError, connection
 from django.utils import timezone
 
 from backoffice.models import Alert, Event
+from backoffice.run import Interrupted, Run
 from outbound.statuses import Status
 from staws import health
 from staws.accounts import set_password
+from staws.client import Client
+from staws.link import Links
 from staws.models import Account
 from tests.rig.files import reaches, until
 from tests.rig.site import PASSWORD, USER, wait_until
@@ -89,3 +93,22 @@ def test_a_logins_first_proof_is_on_record_and_ends_the_time_that_it_stood_still
     with Workers("receive"):
         wait_until(Event.objects.filter(kind="account.connected").exists)
     assert Account.objects.get().resumed_at
+
+
+def test_a_refused_password_is_not_tried_again_though_the_halt_could_not_be_written(live, account):
+    health.proved(account)
+    links = Links(Run(seconds=1))
+    link = links.ready()[account.pk]
+    live.add_user(USER, "changed-elsewhere")
+
+    def database_away(execute, sql, *rest):
+        if "halted_at" in sql and sql.startswith("UPDATE"):
+            raise OperationalError
+        return execute(sql, *rest)
+
+    with connection.execute_wrapper(database_away), pytest.raises(OperationalError):
+        link.call(Client.probe)
+    links.refresh(force=True)
+    with pytest.raises(Interrupted):
+        link.call(Client.probe)
+    assert (live.ledger()["refused_logins"], Account.objects.get().state) == (1, Account.State.HALTED)

@@ -1,14 +1,20 @@
 """What each file costs in queries, on the paths that run for every one."""
 
 import pytest
-from django.db import transaction
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from backoffice import quick
-from backoffice.events import together
 from backoffice.operations import perform
 from backoffice.ordering import first
 from backoffice.phrases import verbatim
+from backoffice.run import Run
+from config_overrides import setting
+from inbound.models import InboundFile
+from inbound.receive import Downloader
+from outbound import dispatch
+from outbound.follow import Follower
 from outbound.intake import Source
 from outbound.models import OutboundFile
 from outbound.moves import move
@@ -17,6 +23,9 @@ from outbound.statuses import Status
 from outbound.stop import PAUSE
 from outbound.submit import Submission, submit
 from outbound.verdicts import transmitted
+from staws import health, link
+from tests.rig.files import reaches
+from tests.rig.site import INSTITUTION
 
 WHY = verbatim("why")
 
@@ -34,11 +43,62 @@ def test_the_end_of_an_upload(queue, django_assert_num_queries):
         transmitted(file)
 
 
-def test_a_batch_of_verdicts_costs_one_for_each_file(queue, django_assert_num_queries):
-    files = [queue() for _ in range(20)]
-    with transaction.atomic(), django_assert_num_queries(20 + 2), together():
-        for file in files:
-            move(file, Status.COMPLETED, WHY, on_sta_word=True)
+@pytest.fixture
+def at_once(live, account, monkeypatch):
+    """Links on which work is done as soon as it is claimed, on this thread, so that its queries can be counted."""
+    health.proved(account)
+    monkeypatch.setattr(link, "STALE_SECONDS", 600)
+    monkeypatch.setattr(setting, "CACHE_SECONDS", 600)
+    run = Run(seconds=60)
+    monkeypatch.setattr(run, "spawn", lambda work, then: (work(), then()))
+    return link.Links(run)
+
+
+def statements(work):
+    """Leaving out those that begin and end transactions, which differ between the databases."""
+    with CaptureQueriesContext(connection) as captured:
+        work()
+    return sum(each["sql"].startswith(("SELECT", "INSERT", "UPDATE", "DELETE")) for each in captured)
+
+
+def test_one_more_file_of_a_line_from_its_claim_to_its_last_byte(at_once, queue, monkeypatch):
+    monkeypatch.setattr(dispatch, "POLICY_SECONDS", 600)
+    dispatcher, _first, second = dispatch.Dispatcher(at_once), queue(), queue()
+    dispatcher.start_due()
+    assert statements(dispatcher.start_due) == 10
+    assert reaches(second, Status.UPLOADED)
+    assert statements(dispatcher.start_due) == 1  # with nothing to do
+
+
+@pytest.mark.parametrize("count", [2, 20])
+def test_claiming_costs_the_same_however_many_lines(claims, queue, count):
+    for number in range(count):
+        queue(file_type=f"TYPE{number}")
+    dispatcher = dispatch.Dispatcher(claims)
+    claims.ready()
+    assert statements(dispatcher.start_due) <= 12
+    assert OutboundFile.objects.filter(status=Status.UPLOADING).count() == count
+
+
+@pytest.mark.parametrize("count", [1, 20])
+def test_a_batch_of_verdicts_costs_one_for_each_file(at_once, queue, count):
+    dispatcher = dispatch.Dispatcher(at_once)
+    for _ in range(count):
+        queue()
+        dispatcher.start_due()
+    OutboundFile.objects.update(follow_at=timezone.now())
+    assert statements(Follower(at_once).start_due) == count + 15
+    assert OutboundFile.objects.filter(status=Status.COMPLETED).count() == count
+
+
+def test_one_more_download_from_its_claim_to_its_record(at_once, live, account):
+    downloader, now = Downloader(at_once), timezone.now()
+    for _ in range(2):
+        due = {"account": account, "available_at": now, "status": "queued", "download_at": now}
+        InboundFile.objects.create(protocol=live.add_inbound(INSTITUTION, b"content"), **due)
+        cost = statements(downloader.start_due)
+    assert (cost, InboundFile.objects.filter(status="received").count()) == (8, 2)
+    assert statements(downloader.start_due) == 1  # with nothing to do
 
 
 @pytest.mark.parametrize("count", [1, 40])

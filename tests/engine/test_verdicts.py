@@ -1,7 +1,10 @@
 from datetime import timedelta
 
 import pytest
+from django.utils import timezone
 
+from backoffice.alerts import acknowledge
+from backoffice.models import Alert
 from outbound.follow import follow_now, interval
 from outbound.intake import Source
 from outbound.models import OutboundFile
@@ -99,3 +102,14 @@ def test_one_foreign_protocol_does_not_stop_the_other_99(live, account, alerts):
 def test_a_file_is_asked_about_less_often_as_it_ages(db):
     ages = [timedelta(0), timedelta(minutes=1), timedelta(minutes=10), timedelta(days=30)]
     assert [interval(age) for age in ages] == [1, 8, 128, 600]
+
+
+def test_the_alert_on_a_disowned_protocol_stays_closed_once_acknowledged(live, queue, alerts):
+    columns = {"protocol": "42", "protocol_open": True, "follow_at": timezone.now(), "ticket": None}
+    OutboundFile.objects.filter(pk=queue().pk).update(status=Status.PROCESSING, **columns)
+    with Workers("follow"):
+        wait_until(alerts)
+        acknowledge(alert=Alert.objects.get(), by="operator")
+        asked = live.ledger()["requests"]["query"]
+        wait_until(lambda: live.ledger()["requests"]["query"] >= asked + 2)
+    assert alerts() == []

@@ -226,3 +226,16 @@ def test_a_database_that_fails_before_the_view_is_a_503(api):
     api.raise_request_exception = False
     with connection.execute_wrapper(failing):
         assert problem(api.get(FILES))[0] == 503
+
+
+def test_inbound_files_go_by_institution_whichever_account_listed_them(api, queue):
+    sister = add_account(name="sister", user="123450002.other", password="its-password", by="test")
+    other = add_account(name="other", user="543210001.operator", password="its-password", by="test")
+    ours, theirs = (
+        InboundFile.objects.create(protocol=str(each.pk), account=each, available_at=timezone.now())
+        for each in (sister, other)
+    )
+    for terms in ({}, {"account": "main"}):
+        assert [item["id"] for item in api.get(RECEIVED, terms).json()["items"]] == [ours.pk]
+    assert [api.get(f"{RECEIVED}/{file.pk}").status_code for file in (ours, theirs)] == [200, 404]
+    assert api.get(f"{FILES}/{queue(account=sister).pk}").status_code == 404

@@ -139,3 +139,10 @@ def test_a_refused_password_is_not_tried_at_every_turn(sim, account, arrives_lat
         Account.objects.update(rotation_due_at=Now())
         finish_rotations()
     assert (works(sim), sim.ledger()["refused_logins"]) == ("Astray@123", 1 + arrives_late)
+
+
+def test_a_paused_accounts_password_is_not_changed(sim, account, command):
+    command("account", "pause", "--reason", "audit")
+    with pytest.raises(CommandError, match="paused account makes no request"):
+        command("account", "rotate")
+    assert works(sim) == PASSWORD and not any(sim.ledger()["requests"].values())

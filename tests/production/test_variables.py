@@ -33,3 +33,12 @@ def test_a_bad_variable_is_a_sentence_that_keeps_its_value_secret(bare, line, wh
     (bare.folder / ".env").write_text(line)
     done = bare.run("files", check=False)
     assert (done.returncode, why in done.stderr, "hush" in done.stderr, done.stderr.count("\n")) == (1, True, False, 1)
+
+
+@pytest.mark.parametrize(
+    ("written", "value"),
+    [("   # fill in later", ""), ("abc # don't share", "abc"), ("$abc#d", "$abc#d"), (""" 'a # b'  # "c" """, "a # b")],
+)
+def test_a_comment_is_no_part_of_a_value_and_a_dollar_is(bare, written, value):
+    (bare.folder / ".env").write_text(f"STA_METRICS_TOKEN={written}")
+    assert bare.run("shell", "-v0", "-c", SHOW).stdout == f"simulator [] {value}\n"

@@ -1,13 +1,18 @@
 import json
 import os
+from collections import Counter
 
 import pytest
 from django.core.management.base import CommandError
 from django.utils import timezone
 
 from backoffice.models import Event
+from backoffice.operations import perform
 from inbound.choices import choose
 from inbound.models import InboundFile, ProcessedProtocol
+from inbound.operations import FETCH
+from inbound.receive import Downloader
+from staws import health
 from staws.accounts import add_account
 from tests.rig.site import INSTITUTION, wait_until
 from tests.rig.workers import Workers
@@ -121,3 +126,23 @@ def test_a_file_that_one_login_may_not_receive_is_tried_with_its_sister(live, ac
     InboundFile.objects.create(protocol=protocol, account=account, available_at=now, status="queued", download_at=now)
     with Workers("receive"):
         assert received(protocol).account == sister
+
+
+def test_one_institutions_downloads_hold_up_no_others(account, claims):
+    other = add_account(name="other", user="543210001.operator", password="its-password", by="test")
+    health.proved(other)
+    downloader, now = Downloader(claims), timezone.now()
+    for owner, protocols in [(account, range(1, 41)), (other, [41])]:
+        due = {"account": owner, "available_at": now, "status": "queued", "download_at": now}
+        InboundFile.objects.bulk_create(InboundFile(protocol=str(each), **due) for each in protocols)
+        downloader.start_due()
+    going = InboundFile.objects.filter(status="downloading")
+    assert Counter(going.values_list("account__name", flat=True)) == {"main": 24, "other": 1}
+
+
+def test_a_file_fetched_by_hand_is_handed_on_even_if_it_was_queued_already(account):
+    now = timezone.now()
+    columns = {"status": "queued", "download_at": now, "hand_on": False}
+    file = InboundFile.objects.create(protocol="1", account=account, available_at=now, **columns)
+    perform(FETCH, ids=[file.pk], by="operator")
+    assert InboundFile.objects.get().hand_on

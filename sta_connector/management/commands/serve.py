@@ -8,7 +8,7 @@ from django.core.management.base import CommandError, CommandParser
 
 from backoffice import commands
 from backoffice.cluster import run_cluster
-from sta_connector.doctor.checks import lacks_migrations
+from backoffice.schema import lacks_migrations
 from sta_connector.jobs import JOBS
 from sta_connector.serving import WebServer, prepare_to_fork, supervise
 from sta_connector.watch.watchdog import start_watchdog

@@ -4,6 +4,7 @@ from django.contrib.auth.models import User
 from django.core.management.base import CommandError, CommandParser
 
 from backoffice import commands
+from backoffice.separators import split_list
 from sta_connector.api.tokens import create_token, revoke_token
 from sta_connector.models import ApiToken, Scope
 from staws.accounts import find_account
@@ -29,7 +30,7 @@ class Command(commands.Command):
             if not (owner := User.objects.filter(username=options["owner"].strip(), is_active=True).first()):
                 raise CommandError(f"There is no active user named {options['owner']}.")
             accounts = [find_account(name) for name in options["account"] or [None]]
-            scopes = options["allow"].lower().replace(",", " ").split()
+            scopes = split_list(options["allow"].lower())
             self.stdout.write(
                 create_token(name=options["name"], owner=owner, scopes=scopes, accounts=accounts, by=self.by)
             )
