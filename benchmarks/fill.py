@@ -8,7 +8,6 @@ from django.db import connection, transaction
 
 from outbound.statuses import Cause
 from outbound.totals import fold_totals
-from staws.accounts import add_account
 from staws.models import Account, FileType
 
 SPAN_SECONDS = 2 * 365 * 86400
@@ -43,10 +42,8 @@ def checksum(n):
 
 
 def fill(shape, count, only=None):
-    """It needs one account, and adds a second that has no files unless it fills `only` one table."""
-    account = Account.objects.get().pk
-    if not only:
-        add_account(name="idle", user="543210001.operator", password="unused", by="benchmark")
+    """The rows are spread over the accounts."""
+    account = f"CAST({_one_of(list(Account.objects.values_list('pk', flat=True)))} AS INTEGER)"
     types = list(FileType.objects.exclude(system="").values_list("name", "system"))[: shape.types]
     number = "CAST(100000000000 + n AS TEXT)"
     seconds = f"{int(time.time()) - SPAN_SECONDS} + n * {SPAN_SECONDS} / {count}"

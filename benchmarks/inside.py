@@ -1,20 +1,23 @@
 """Steps that run inside an installation, through `Bench.inside`. They set the stage, and time what has no command."""
 
+import datetime
 import json
-import time
 from dataclasses import replace
 from pathlib import Path
 
+from django.contrib import admin
 from django.contrib.auth.models import User
 from django.db import connection
 from django.test import Client
+from django.urls import reverse
 from django.utils import timezone
 
 from backoffice.admin.pages import url_of
 from backoffice.events import event, record
-from backoffice.models import Preview
+from backoffice.models import Event, Preview
 from backoffice.phrases import verbatim
 from benchmarks.fill import SHAPES, Shape, fill
+from deadlines.rules import Rule, add_deadline
 from outbound.models import Line, OutboundFile
 from retries.endpoints import save_endpoint
 from retries.models import Endpoint
@@ -65,26 +68,43 @@ def webhooks(url, count):
 
 def requeue_all():
     """As an operator does it: the preview, and then its confirmation."""
-    client, began = _client(), time.perf_counter()
+    client = _client()
     shown = client.post(f"{url_of(OutboundFile, 'requeue')}?status=failed", {"select_across": "1"}, follow=True)
-    client.post(shown.wsgi_request.get_full_path(), {"preview": Preview.objects.only("pk").get().pk, "reason": "bench"})
-    seconds = time.perf_counter() - began
-    if OutboundFile.objects.filter(status="failed").exists():
-        raise RuntimeError("Some files were not requeued.")
-    return seconds
+    client.post(shown.wsgi_request.get_full_path(), {"preview": Preview.objects.get().pk, "reason": "bench"})
+    return f"Requeued {Event.objects.filter(kind='file.requeued').count()}"
 
 
 def export_all():
-    client, began = _client(), time.perf_counter()
-    lines = sum(chunk.count(b"\n") for chunk in client.get(url_of(OutboundFile, "export")).streaming_content)
-    seconds = time.perf_counter() - began
-    if lines < OutboundFile.objects.filter(submitted_by="").count():
-        raise RuntimeError("Some files were not exported.")
-    return seconds
+    lines = sum(chunk.count(b"\n") for chunk in _client().get(url_of(OutboundFile, "export")).streaming_content)
+    return f"Exported {lines - 1}"
 
 
-def everything(count, *, accounts):
+def everything(count, users, password):
+    """Files spread over an account for each user, and a row of whatever else has pages."""
+    for number, user in enumerate(users, 1):
+        add_account(name=f"branch{number}", user=user, password=password, by="bench")
     fill(replace(SHAPES["mostly failed"], waiting=0, at_sta=0, types=1, with_trail=True), count)
-    for number in range(accounts - 2):
-        add_account(name=f"branch {number}", user=f"12345{number + 2:04}.operator", password="unused", by="bench")
-    Account.objects.exclude(name="main").update(paused_at=timezone.now())
+    (folder := Path("handed-on").resolve()).mkdir()
+    save_endpoint(endpoint=Endpoint(name="bench", kind="callback", folder=str(folder)), by="bench")
+    rule = Rule(name="Balancete", schedule="day", number=5, shift="later", lag=1, time=datetime.time(12), warn_hours=24)
+    main, file_type = Account.objects.get(name="main"), OutboundFile.objects.values_list("file_type", flat=True)[0]
+    add_deadline(
+        account=main,
+        file_type=file_type,
+        rule=rule,
+        starts_on=timezone.localdate() - datetime.timedelta(300),
+        by="bench",
+    )
+
+
+def admin_pages():
+    """The address of each page that answers a GET, by name. Exports are timed as bulk work."""
+    client, found = _client(), {"index": reverse("admin:index")}
+    for model, pages in admin.site._registry.items():
+        row = model.objects.order_by("-pk").first()
+        for pattern in pages.get_urls():
+            if (row or not pattern.pattern.regex.groups) and not pattern.name.endswith("_export"):
+                url = reverse(f"admin:{pattern.name}", args=[row.pk] if pattern.pattern.regex.groups else [])
+                if client.get(url).status_code == 200:
+                    found[pattern.name] = url
+    return found

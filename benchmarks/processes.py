@@ -3,6 +3,7 @@
 import contextlib
 import os
 import re
+import time
 from pathlib import Path
 
 
@@ -35,9 +36,15 @@ def cpu_seconds(leader):
 
 
 def finish(process):
-    """Wait for a command, and return the most that it had resident, in MB."""
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
+    """Wait for a command, and return the most that it had resident, in MB.
+
+    It is watched, since the figure that `wait4` gives starts at this process's own peak.
+    """
+    peak = 0
+    while process.poll() is None:
+        with contextlib.suppress(OSError, TypeError):  # it has just ended
+            peak = _megabytes(process.pid, "status", "VmHWM")
+        time.sleep(0.02)
     if process.returncode:
         raise RuntimeError(process.log.read_text())
-    return usage.ru_maxrss * 1024 / 1e6
+    return peak

@@ -120,7 +120,7 @@ class InboundFile(Leased):
         ]
         indexes = [
             models.Index(fields=["available_at", "id"], name="inbound_files_available"),
-            models.Index(fields=["status", "available_at", "id"], name="inbound_files_status"),
+            models.Index(fields=["status", "available_at", "id", "dismissed"], name="inbound_files_status"),
             models.Index(fields=["file_type", "available_at", "id"], name="inbound_files_type"),
             models.Index(fields=["system", "available_at", "id"], name="inbound_files_system"),
             models.Index(fields=["account", "available_at", "id"], name="inbound_files_account"),

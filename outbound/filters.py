@@ -7,7 +7,7 @@ from django_filters import CharFilter, FilterSet
 
 from backoffice.filters import ChoicesFilter, DayFilter, YesNoFilter, fold
 from config_overrides.catalog import VERDICT_HOURS
-from outbound.lines import AWAITING_APPROVAL
+from outbound.lines import awaiting_approval_now
 from outbound.models import FormerProtocol, OutboundFile
 from outbound.periods import parse_period
 from outbound.statuses import Cause, Status
@@ -39,7 +39,7 @@ class OutboundFilter(FilterSet):  # type: ignore[misc]
     )
     period = CharFilter(label=_("Reference period"), method="of_period")
     dismissed = YesNoFilter(Q(status=Status.FAILED, dismissed=True), label=_("Dismissed"))
-    awaiting_approval = YesNoFilter(AWAITING_APPROVAL, label=_("Awaiting approval"))
+    awaiting_approval = YesNoFilter(awaiting_approval_now, label=_("Awaiting approval"))
     overdue = YesNoFilter(overdue, label=_("Verdict overdue"))
 
     def find(self, files: Files, _name: str, text: str) -> Files:

@@ -74,9 +74,18 @@ def awaits_approval(file: OutboundFile, policy: FileType) -> bool:
     return (file.needs_approval or policy.needs_approval) and not file.approved_by
 
 
-AWAITING_APPROVAL = Q(ticket__isnull=False, status=Status.PENDING, approved_by="") & (
-    Q(needs_approval=True) | Q(file_type__in=FileType.objects.filter(needs_approval=True).values("name"))
-)
+def _awaiting_approval(types: Iterable[str]) -> Q:
+    under_the_rule = Q(needs_approval=True) | Q(file_type__in=types)
+    return Q(ticket__isnull=False, status=Status.PENDING, approved_by="") & under_the_rule
+
+
+_TYPES_TO_APPROVE = FileType.objects.filter(needs_approval=True).values_list("name", flat=True)
+AWAITING_APPROVAL = _awaiting_approval(_TYPES_TO_APPROVE)
+
+
+def awaiting_approval_now() -> Q:
+    """For a search: with the types spelled out, the planner can see that few files of a backlog match."""
+    return _awaiting_approval(list(_TYPES_TO_APPROVE.all()))
 
 
 def free_to_go(turn: Turn) -> QuerySet[OutboundFile]:

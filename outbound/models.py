@@ -169,6 +169,11 @@ class OutboundFile(Leased):
                 condition=Q(ticket__isnull=False),
             ),
             models.Index(
+                fields=["status", "approved_by", "created_at", "id"],
+                name="outbound_files_to_approve",
+                condition=Q(needs_approval=True, ticket__isnull=False),
+            ),
+            models.Index(
                 fields=["status", "transmitted_at", "created_at"],
                 name="outbound_files_unfinished",
                 condition=Q(completed_at=None),

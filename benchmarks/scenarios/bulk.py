@@ -1,5 +1,6 @@
 """Requeue, prune, CSV export and legacy import. The baseline is the same work at a tenth of the size."""
 
+import re
 import sqlite3
 import threading
 import time
@@ -15,7 +16,7 @@ def measure(bench):
         count = bench.scaled(full, least=1000)
         (small_rate, small_peak, _), (rate, peak, wait) = (_run(bench, work, size) for size in (count // 10, count))
         yield Figure(f"{work} of {count:,}", rate, "rows/s", small_rate, times=0.7)
-        yield Figure("  its memory", peak, "MB", small_peak, at_most=small_peak + 50)
+        yield Figure("  its memory", peak, "MB", small_peak, at_most=small_peak + 20)
         yield Figure("  meanwhile, longest from submission to STA", wait, "s", at_most=3)
 
 
@@ -27,7 +28,9 @@ def _run(outer, work, count):
         site.start("qcluster")
         site.run("submit", "--type", "ABEN001", "--wait", *bench.files(1, KIB))
         # Only now, or the workers' own retention would do the pruning as they start.
+        began = time.monotonic()
         site.run("config", "set", "retention.days", 1)
+        start_up = time.monotonic() - began  # left out, or it would flatter the larger size
         began, done, sent = time.monotonic(), threading.Event(), []
         process = site.start(*command)
 
@@ -38,13 +41,17 @@ def _run(outer, work, count):
 
         (sender := threading.Thread(target=keep_sending)).start()
         try:
-            peak, seconds = processes.finish(process), time.monotonic() - began
+            peak, seconds = processes.finish(process), time.monotonic() - began - start_up
         finally:
             done.set()
             sender.join()
+        # Prune keeps the last day's rows, and the export has the files sent meanwhile too.
+        rows = int(re.search(r"(?:Requeued|Exported|Removed|outbound_files:) (\d+)", process.log.read_text())[1])
+        if rows < 0.99 * count:
+            raise RuntimeError(f"The {work} took {rows} rows of {count}.")
         at = submitted_at(site, "--type", "ABEN001")
         waits = [each["last_byte_at"] - at[each["name"]] for each in arrived(sim, 1 + len(sent))[1:]]
-        return count / seconds, peak, max(waits)
+        return rows / seconds, peak, max(waits)
 
 
 def _stage(bench, site, work, count):

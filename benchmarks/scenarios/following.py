@@ -37,7 +37,7 @@ def measure(bench):
     wait_until(lambda: time.sleep(2) or completed() == count, 600)
     if violations := sim.ledger()["violations"]:
         raise RuntimeError(violations[0])
-    # The count includes the probe of the login, the inbound file's name and the resumed file's own verdict.
+    # Queries by protocol, and the login's probe. Two are for the inbound file's name and the resumed file's verdict.
     yield Figure(f"Queries while {count:,} files get their verdicts", queries(), "queries", at_most=count / 100 + 3)
     yield Figure("  meanwhile, a lost reply settled", resumed, "s", at_most=5)
     yield Figure("  meanwhile, an inbound file listed", listed, "s", at_most=POLL_SECONDS + 3)

@@ -295,6 +295,14 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="outboundfile",
             index=models.Index(
+                condition=models.Q(("needs_approval", True), ("ticket__isnull", False)),
+                fields=["status", "approved_by", "created_at", "id"],
+                name="outbound_files_to_approve",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="outboundfile",
+            index=models.Index(
                 condition=models.Q(("completed_at", None)),
                 fields=["status", "transmitted_at", "created_at"],
                 name="outbound_files_unfinished",

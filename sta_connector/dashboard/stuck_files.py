@@ -13,7 +13,7 @@ from config_overrides.catalog import VERDICT_HOURS
 from inbound import models as inbound
 from inbound.filters import InboundFilter
 from outbound.filters import NO_CAUSE, overdue
-from outbound.lines import AWAITING_APPROVAL
+from outbound.lines import awaiting_approval_now
 from outbound.models import OutboundFile
 from outbound.statuses import Cause, Status
 from outbound.totals import FailureGroup, failure_groups
@@ -79,7 +79,7 @@ def _sent_at(file: OutboundFile) -> datetime:
 
 
 def held() -> Iterator[Concern]:
-    if count := capped_count(OutboundFile.objects.filter(AWAITING_APPROVAL)):
+    if count := capped_count(OutboundFile.objects.filter(awaiting_approval_now())):
         advice = _("They are sent once someone other than their submitter approves them.")
         action = Link(_("Review and approve"), list_url(OutboundFile, awaiting_approval="yes"))
         yield Concern("warn", _("Awaiting approval"), advice, count, action=action)

@@ -19,7 +19,7 @@ from config_overrides.catalog import APPROVAL_HOURS, OUTAGE_MINUTES, POLL_SECOND
 from inbound.models import InboundFile, Mailbox
 from inbound.models import Status as InboundStatus
 from outbound.filters import overdue
-from outbound.lines import AWAITING_APPROVAL
+from outbound.lines import awaiting_approval_now
 from outbound.models import OutboundFile
 from outbound.statuses import Cause
 from outbound.totals import failure_groups
@@ -93,7 +93,7 @@ def watch_waiting() -> None:
     )
     _watch(
         "files.unapproved",
-        OutboundFile.objects.filter(AWAITING_APPROVAL),
+        OutboundFile.objects.filter(awaiting_approval_now()),
         "created_at",
         phrase("Files that have waited too long for approval"),
         _list("outbound", awaiting_approval="yes"),

@@ -50,7 +50,10 @@ def _any_disk_will_do(configure):
 def test_failures_of_one_cause_are_one_alert_that_closes_when_they_are_dealt_with(queue):
     files = [reject(queue(f"{number}.xml")) for number in range(20)]
     assert standing() == standing()
-    assert "Failed files: 20. Rejected by BCB. The latest to fail was 19.xml. Saldo divergente" in standing()["files.failed"]
+    assert (
+        "Failed files: 20. Rejected by BCB. The latest to fail was 19.xml. Saldo divergente"
+        in standing()["files.failed"]
+    )
     assert told("alert.opened") == 1
     perform(DISMISS, ids=[file.pk for file in files], by="operator")
     assert (standing(), told("alert.closed")) == ({}, 1)
