@@ -2,7 +2,7 @@ from django.db.models import Q, QuerySet
 from django.utils.translation import gettext_lazy as _
 from django_filters import CharFilter, FilterSet
 
-from backoffice.filters import ChoicesFilter, DayFilter, YesNoFilter, fold
+from backoffice.filters import ChoicesFilter, DayFilter, YesNoFilter, find_by_name
 from inbound.models import InboundFile, Status
 from staws.accounts import find_account, with_sisters
 from staws.filters import SystemFilter, TypeFilter
@@ -24,10 +24,10 @@ class InboundFilter(FilterSet):  # type: ignore[misc]
 
     def find(self, files: Files, _name: str, text: str) -> Files:
         """A protocol finds the responses to it too."""
-        exact = Q(pk=text.lower()) | Q(checksum=text.lower()) | Q(name_key=fold(text))
+        exact = Q(pk=text.lower()) | Q(checksum=text.lower())
         if protocol := parse_protocol(text):
             exact |= Q(protocol=protocol) | Q(origin=protocol)
-        return files.filter(exact if files.filter(exact).exists() else Q(name_key__contains=fold(text)))
+        return find_by_name(files, text, exact=exact)
 
     def of_institution(self, files: Files, _name: str, text: str) -> Files:
         return files.filter(account__in=with_sisters(find_account(text)))

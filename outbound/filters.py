@@ -5,7 +5,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 from django_filters import CharFilter, FilterSet
 
-from backoffice.filters import ChoicesFilter, DayFilter, YesNoFilter, fold
+from backoffice.filters import ChoicesFilter, DayFilter, YesNoFilter, find_by_name
 from config_overrides.catalog import VERDICT_HOURS
 from outbound.lines import awaiting_approval_now
 from outbound.models import FormerProtocol, OutboundFile
@@ -43,12 +43,11 @@ class OutboundFilter(FilterSet):  # type: ignore[misc]
     overdue = YesNoFilter(overdue, label=_("Verdict overdue"))
 
     def find(self, files: Files, _name: str, text: str) -> Files:
-        """An exact match comes from an index. Only if there is none are all names read for the text."""
-        exact = Q(pk=text.lower()) | Q(checksum=text.lower()) | Q(source_checksum=text.lower()) | Q(name_key=fold(text))
+        exact = Q(pk=text.lower()) | Q(checksum=text.lower()) | Q(source_checksum=text.lower())
         if protocol := parse_protocol(text):
             former = list(FormerProtocol.objects.filter(pk=protocol).values_list("file", flat=True))
             exact |= Q(protocol=protocol) | Q(pk__in=former)
-        return files.filter(exact if files.filter(exact).exists() else Q(name_key__contains=fold(text)))
+        return find_by_name(files, text, exact=exact)
 
     def failed_by(self, files: Files, _name: str, causes: list[str]) -> Files:
         return files.filter(status=Status.FAILED, cause__in=["" if cause == NO_CAUSE else cause for cause in causes])

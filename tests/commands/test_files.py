@@ -3,6 +3,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from backoffice import filters
 from backoffice.models import Event
 from outbound.models import OutboundFile
 
@@ -114,3 +115,12 @@ def test_clear_waits_for_the_protocol_to_close(command, refused, left_at, stored
     assert not stored()
     assert not OutboundFile.objects.exists()
     assert f"protocol 1474, SHA-256 {file.checksum}" in Event.objects.get(kind="file.cleared").message
+
+
+@pytest.mark.parametrize("few", [2, 100])
+def test_part_of_a_name_finds_the_same_files_whether_few_or_many_have_it(command, queue, monkeypatch, few):
+    monkeypatch.setattr(filters, "FEW_NAMES", few)
+    for name in ("Março 1", "outro", "março 2", "MARCO 3"):
+        queue(name)
+    found = json.loads(command("files", "--search", "arço", "--json"))
+    assert [each["file_name"] for each in found] == ["MARCO 3", "março 2", "Março 1"]
