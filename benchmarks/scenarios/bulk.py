@@ -27,12 +27,12 @@ def _run(outer, work, count):
         command = _stage(bench, site, work, count)
         site.start("qcluster")
         site.run("submit", "--type", "ABEN001", "--wait", *bench.files(1, KIB))
-        # Only now, or the workers' own retention would do the pruning as they start.
         began = time.monotonic()
-        site.run("config", "set", "retention.days", 1)
+        site.run("config", "list")
         start_up = time.monotonic() - began  # left out, or it would flatter the larger size
         began, done, sent = time.monotonic(), threading.Event(), []
-        process = site.start(*command)
+        # For this process alone, or the workers' own retention would share the pruning.
+        process = site.start(*command, RETENTION_DAYS="1")
 
         def keep_sending():
             while not sent or not done.wait(3):
