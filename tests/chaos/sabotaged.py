@@ -14,7 +14,7 @@ def commit_after_the_bytes(attempt):
     file, link = attempt.file, attempt.link
     terms = {"file_type": file.file_type, "sha256": file.checksum, "size": file.file_size, "name": file.file_name}
     protocol = link.call(lambda client: client.request_protocol(**terms))
-    with link.slots.hold(attempt.lease.check):
+    with link.slots.hold(file.pk, attempt.lease.check):
         link.call(lambda client: client.upload(protocol, [file.path.read_bytes()], size=file.file_size))
     attempt.write(lambda: (amend(file, protocol=protocol, protocol_open=True), transmitted(file)))
 
